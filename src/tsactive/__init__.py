@@ -1,0 +1,8 @@
+"""Active learning on multivariate time series from positive and unlabelled data.
+
+The public names are listed in `__init__.pyi` and imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,5 @@
+from .data.dataset import Dataset as Dataset
+from .data.pool import Pool as Pool
+from .data.scaling import Scaling as Scaling
+from .errors import InputError as InputError
+from .version import __version__ as __version__

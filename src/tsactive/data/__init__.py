@@ -1,0 +1,1 @@
+"""Series in memory, their scaling, and the files that they come from."""

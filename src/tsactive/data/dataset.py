@@ -1,0 +1,15 @@
+"""What a reader returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsactive.data.pool import Pool
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Series `X`, and their labels `y` as written in the file (text), or None."""
+
+    X: Pool
+    y: np.ndarray | None = None

@@ -1,0 +1,42 @@
+"""Putting channels in different units on one scale."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tsactive.data.ragged import Ragged
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """A mean and a deviation for each channel, fitted on a pool and reused for new series."""
+
+    mean: tuple[float, ...]
+    deviation: tuple[float, ...]
+
+    @classmethod
+    def fit(cls, series: Ragged) -> Self:
+        """Over all steps of all series. A constant channel gets deviation 1."""
+        # Measuring from one of the values keeps a constant channel at exactly zero.
+        origin = series[0][:, :1]
+        steps = series.lengths.sum()
+        total, squares = np.zeros((2, series.n_channels))
+        for _, cube in series.cubes():
+            shifted = cube - origin
+            total += np.einsum("nct->c", shifted)
+            squares += np.einsum("nct,nct->c", shifted, shifted)
+        shift = total / steps
+        deviation = np.sqrt(np.maximum(squares / steps - shift**2, 0))
+        deviation[deviation == 0] = 1
+        return cls(tuple((origin[:, 0] + shift).tolist()), tuple(deviation.tolist()))
+
+    @classmethod
+    def identity(cls, n_channels: int) -> Self:
+        return cls((0.0,) * n_channels, (1.0,) * n_channels)
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """Scale an array whose last two axes are (channels, time)."""
+        scaled = values - np.array(self.mean)[:, None]
+        scaled /= np.array(self.deviation)[:, None]
+        return scaled

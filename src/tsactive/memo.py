@@ -1,0 +1,57 @@
+"""In-memory reuse of work that is a pure function of its key."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Memo:
+    """Values by key, keeping the `capacity` most recently used (all of them by default).
+
+    It holds no lock, so it survives a fork. Two threads may build the same value twice.
+    Pickles and deep copies are empty.
+    """
+
+    def __init__(self, capacity: int | None = None) -> None:
+        self.capacity = capacity
+        self._values: OrderedDict[Hashable, Any] = OrderedDict()
+
+    def __reduce__(self) -> tuple[type, tuple[int | None]]:
+        return Memo, (self.capacity,)
+
+    def find(self, key: Hashable) -> Any:
+        """The value kept under `key`, or None."""
+        value = self._values.pop(key, None)
+        if value is not None:
+            self._values[key] = value
+        return value
+
+    def keep(self, key: Hashable, value: T) -> T:
+        self._values[key] = value
+        if self.capacity is not None and len(self._values) > self.capacity:
+            self._values.popitem(last=False)
+        return value
+
+    def get(self, key: Hashable, build: Callable[[], T]) -> T:
+        value = self.find(key)
+        return self.keep(key, build()) if value is None else value
+
+    def fold(
+        self,
+        name: Hashable,
+        items: tuple[int, ...],
+        extend: Callable[[T, tuple[int, ...]], T],
+        empty: T,
+    ) -> T:
+        """Reduce `items` with `extend`, starting from the longest prefix already reduced."""
+        for known in range(len(items), 0, -1):
+            value = self.find((name, items[:known]))
+            if value is not None:
+                break
+        else:
+            known, value = 0, empty
+        if known == len(items):
+            return value
+        return self.keep((name, items), extend(value, items[known:]))

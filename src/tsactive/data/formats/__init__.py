@@ -1,0 +1,1 @@
+"""The formats of the UCR and UEA archives, and NumPy files: one reader a format."""

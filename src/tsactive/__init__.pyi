@@ -3,5 +3,8 @@ from .data.dataset import Dataset as Dataset
 from .data.pool import Pool as Pool
 from .data.reading import read as read
 from .data.scaling import Scaling as Scaling
+from .distances.dtw import dtw as dtw
+from .distances.dtw import pairwise_dtw as pairwise_dtw
+from .distances.tiles import DTW as DTW
 from .errors import InputError as InputError
 from .version import __version__ as __version__

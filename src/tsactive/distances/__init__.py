@@ -1,0 +1,1 @@
+"""Distances between series: DTW's public functions, and rows and neighbours on demand."""

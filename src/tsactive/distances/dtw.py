@@ -1,0 +1,89 @@
+"""`dtw` and `pairwise_dtw`."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from tsactive.data.arrays import as_series
+from tsactive.data.pool import check_finite, check_same_channels, to_ragged
+from tsactive.data.ragged import Ragged
+from tsactive.distances.single_precision import single_precision_matrix
+from tsactive.distances.threads import count_threads, run_tasks
+from tsactive.distances.tiles import DTW
+from tsactive.errors import InputError, unknown
+from tsactive.kernels.dtw import PLAIN
+
+_ONLY = np.zeros(1, np.int64)
+_BRIEF_PAIR = 1e8  # cells × channels: about 0.1 s
+_OVERFLOW = "The squared differences overflow float64. Divide the values by a common factor."
+
+
+def dtw(a: ArrayLike, b: ArrayLike, radius: int | None = None, independent: bool = False) -> float:
+    """The DTW distance between two series, each (channels, time) or (time,).
+
+    It is the square root of the least sum of squared differences along a warping path.
+    `radius` is a Sakoe-Chiba radius in steps, widened by the difference in length. With
+    `independent`, each channel takes its own path and the channels' distances are summed.
+    """
+    options = DTW(radius, independent)
+    X, Y = _alone(as_series(a, "Series a")), _alone(as_series(b, "Series b"))
+    check_same_channels(X.n_channels, Y.n_channels, "Series a has", "series b has")
+    out = np.empty((1, 1))
+    run_tasks(
+        lambda tile, cancelled: options.fill(out, X, Y, tile, cancelled),
+        [(_ONLY, _ONLY, PLAIN)],
+        threads=1,
+        brief=len(X.values) * len(Y.values) < _BRIEF_PAIR * X.n_channels,
+    )
+    distance = out.item()
+    if not math.isfinite(distance):
+        check_finite(X, lambda _: "Series a")
+        check_finite(Y, lambda _: "Series b")
+        raise InputError(_OVERFLOW)
+    return distance
+
+
+def pairwise_dtw(
+    X: Any,
+    Y: Any = None,
+    radius: int | None = None,
+    independent: bool = False,
+    dtype: DTypeLike = np.float64,
+    n_jobs: int = -1,
+) -> np.ndarray:
+    """The (len(X), len(Y)) matrix of `dtw` distances; without Y, between all pairs of X.
+
+    X and Y are pools, or anything that `Pool` takes. float32 is about twice as fast and within
+    1e-4 of float64, relatively. `n_jobs` counts threads; -1 uses every core.
+    """
+    options, threads = DTW(radius, independent), count_threads(n_jobs)
+    if dtype not in (np.float64, np.float32, float, "float64", "float32"):
+        raise unknown("dtype", dtype, ["float64", "float32"])
+    first = to_ragged(X, copy=False)
+    second = None if Y is None or Y is X else to_ragged(Y, copy=False)
+
+    def check_values() -> None:
+        check_finite(first, lambda position: f"Series {position} of X")
+        if second is not None:
+            check_finite(second, lambda position: f"Series {position} of Y")
+
+    if second is not None:
+        check_same_channels(first.n_channels, second.n_channels, "X has", "Y has")
+    # Against a few series, reading the values costs as much as the distances. Every path crosses
+    # every step, so a bad value shows in the result and need only be looked for then.
+    if second is None or min(len(first), len(second)) > 8:
+        check_values()
+    if np.dtype(dtype) == np.float32:
+        out = single_precision_matrix(options, first, second, threads)
+    else:
+        out = options.matrix(first, second, threads, "DTW")
+    if not np.isfinite(out.max()):
+        check_values()
+        raise InputError(_OVERFLOW.replace("float64", out.dtype.name))
+    return out
+
+
+def _alone(series: np.ndarray) -> Ragged:
+    return Ragged(series.ravel(), np.array((0, series.size), np.int64), len(series))

@@ -1,0 +1,90 @@
+"""Running compiled work on all cores, with progress and a prompt Ctrl-C."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar
+from functools import cache
+from numbers import Integral
+from typing import TypeVar
+
+import numpy as np
+
+from tsactive.errors import InputError
+
+T = TypeVar("T")
+
+_SECONDS_BEFORE_PROGRESS = 1.0
+_SECONDS_BETWEEN_CHECKS = 0.1
+
+# For callers that spread their own work over the cores: what n_jobs=-1 means beneath them.
+thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+
+
+@cache
+def _executor() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(4 * (os.cpu_count() or 1), thread_name_prefix="tsactive")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_executor.cache_clear)  # a child has none of the threads
+
+
+def count_threads(n_jobs: int = -1) -> int:
+    """As in scikit-learn: -1 is every core that this process may use, -2 all but one."""
+    if not isinstance(n_jobs, int | Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for all cores.")
+    if n_jobs > 0:
+        return n_jobs
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (thread_limit.get() or cores or 1) + 1 + n_jobs)
+
+
+def run_tasks(
+    work: Callable[[T, np.ndarray], object],
+    tasks: Sequence[T],
+    threads: int,
+    title: str | None = None,
+    *,
+    brief: bool = False,
+) -> None:
+    """Call `work(task, cancelled)` for each task; it should return soon once `cancelled[0]` is set.
+
+    The calling thread only waits, so that it sees Ctrl-C, unless the work is `brief`. Long work
+    with a `title` shows a progress bar on a terminal.
+    """
+    cancelled = np.zeros(1, bool)
+    if brief:
+        for task in tasks:
+            work(task, cancelled)
+        return
+
+    remaining, finished = iter(tasks), []
+
+    def drain() -> None:
+        thread_limit.set(1)
+        try:
+            for task in remaining:
+                if cancelled[0]:
+                    return
+                work(task, cancelled)
+                finished.append(task)
+        except BaseException:
+            cancelled[0] = True
+            raise
+
+    workers = [_executor().submit(drain) for _ in range(min(threads, len(tasks)))]
+    try:
+        if wait(workers, _SECONDS_BEFORE_PROGRESS).not_done:
+            from tqdm.auto import tqdm
+
+            hidden = None if title else True  # None: only where there is no terminal
+            with tqdm(
+                desc=title, total=len(tasks), initial=len(finished), leave=False, disable=hidden
+            ) as bar:
+                while wait(workers, _SECONDS_BETWEEN_CHECKS).not_done:
+                    bar.update(len(finished) - bar.n)
+        for worker in workers:
+            worker.result()
+    finally:
+        cancelled[0] = True

@@ -1,0 +1,131 @@
+"""DTW between some queries and some targets: one tile of a distance matrix."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import from_dtype, types
+
+from tsactive.kernels.compiler import REGISTER_BYTES, compiled, helper, read_only
+from tsactive.kernels.packing import aligned, pack_block, pack_query, padded_length
+from tsactive.kernels.recurrence import BLOCK_BYTES, ROWS, sweep
+
+NO_BAND = -1
+# How a tile is written: as it is; also mirrored; mirrored, with the queries being the targets.
+PLAIN, MIRRORED, DIAGONAL = range(3)
+_FEWEST_FOR_LANES = 3
+
+
+@helper
+def _draw_band(
+    band: np.ndarray, length: int, lengths: np.ndarray, radius: int, below: int, above: int
+) -> None:
+    """A cost for each diagonal j - i and lane: zero inside that pair's band, infinite outside."""
+    at = 0
+    for diagonal in range(-below - ROWS + 1, above + ROWS):
+        for lane in range(len(lengths)):
+            longer = lengths[lane] - length
+            inside = (diagonal >= min(0, longer) - radius) & (diagonal <= max(0, longer) + radius)
+            band[np.uintp(at + lane)] = 0 if inside else np.inf
+        at += len(lengths)
+
+
+@helper
+def _longest(starts: np.ndarray, positions: np.ndarray, channels: int) -> int:
+    size = 0
+    for position in positions:
+        size = max(size, starts[position + 1] - starts[position])
+    return size // channels
+
+
+def _tile(
+    query_values: np.ndarray, query_starts: np.ndarray, queries: np.ndarray,
+    target_values: np.ndarray, target_starts: np.ndarray, targets: np.ndarray,
+    channels: int, radius: int, independent: bool,
+    out: np.ndarray, rows: np.ndarray, columns: np.ndarray, mode: int, cancelled: np.ndarray,
+) -> None:  # fmt: skip
+    """Set `out[rows[a], columns[b]]` to the distance from `queries[a]` to `targets[b]`.
+
+    Fastest when the targets are sorted by length. Returns early once `cancelled[0]` is set.
+    """
+    lanes = BLOCK_BYTES // out.itemsize if len(targets) >= _FEWEST_FOR_LANES else 1
+    together = 1 if independent else channels
+    tallest = padded_length(_longest(query_starts, queries, channels))
+    widest = _longest(target_starts, targets, channels) + REGISTER_BYTES // out.itemsize
+    banded = NO_BAND < radius < max(tallest, widest)
+
+    strips = aligned(len(queries) * tallest * together, query_values)
+    block = aligned(widest * together * lanes, query_values)
+    row = aligned(widest * lanes, query_values)
+    band = aligned(banded * 2 * (max(tallest, widest) + radius + ROWS) * lanes, query_values)
+    sources, lengths = np.empty(lanes, np.int64), np.empty(lanes, np.int64)
+    heights = np.empty(len(queries), np.int64)
+    ends = aligned(lanes, query_values)
+
+    for channel in range(0, channels, together):
+        for a, query in enumerate(queries):
+            heights[a] = (query_starts[query + 1] - query_starts[query]) // channels
+            source = query_starts[query] + channel * heights[a]
+            pack_query(query_values, source, heights[a], together, strips, a * tallest * together)
+
+        # The one part-filled block comes first: on the diagonal it meets the fewest queries.
+        for stop in range((len(targets) - 1) % lanes + 1, len(targets) + 1, lanes):
+            first = max(stop - lanes, 0)
+            shortest, longest = widest, 0
+            for lane in range(lanes):
+                target = targets[min(first + lane, stop - 1)]
+                lengths[lane] = (target_starts[target + 1] - target_starts[target]) // channels
+                sources[lane] = target_starts[target] + channel * lengths[lane]
+                shortest, longest = min(shortest, lengths[lane]), max(longest, lengths[lane])
+            pack_block(target_values, sources, lengths, together, block)
+
+            for a in range(stop if mode == DIAGONAL else len(queries)):
+                height = heights[a]
+                below, above = height, longest
+                if banded:
+                    below = radius + max(0, height - shortest)
+                    above = radius + max(0, longest - height)
+                    if a == 0 or height != heights[a - 1]:
+                        _draw_band(band, height, lengths, radius, below, above)
+                for cell in range(longest * lanes):
+                    row[cell] = np.inf
+
+                strip_at = a * tallest * together
+                for top in range(height - padded_length(height), height, ROWS):
+                    if cancelled[0]:
+                        return
+                    sweep(
+                        row, block, strips, band, strip_at, (below + ROWS - 1 - top) * lanes,
+                        lanes, together, banded,
+                        max(0, top - below), min(longest, top + ROWS + above), -top,
+                    )  # fmt: skip
+                    strip_at += ROWS * together
+
+                for lane in range(lanes):
+                    ends[lane] = row[np.uintp((lengths[lane] - 1) * lanes + lane)]
+                for lane in range(lanes):
+                    ends[lane] = np.sqrt(ends[lane])
+                # Unsigned positions spare numba's check for negative ones.
+                i = np.uintp(rows[a])
+                for lane in range(stop - first):
+                    j = np.uintp(columns[np.uintp(first + lane)])
+                    if mode == DIAGONAL and a > first + lane:
+                        continue
+                    out[i, j] = distance = ends[lane] + out[i, j] if channel else ends[lane]
+                    if mode != PLAIN:
+                        out[j, i] = distance
+
+
+def lanes_of(dtype: np.dtype) -> int:
+    """How many targets the kernel takes at a time."""
+    return BLOCK_BYTES // dtype.itemsize
+
+
+@cache
+def tile_kernel(dtype: np.dtype) -> Any:
+    """`_tile` for float32 or float64, compiled on first use."""
+    real, positions = from_dtype(dtype), read_only(types.int64)
+    series = (read_only(real), positions, positions)
+    options = (types.int64, types.int64, types.boolean)
+    output = (real[:, :], positions, positions, types.int64, types.boolean[::1])
+    return compiled(_tile, types.void(*series, *series, *options, *output))

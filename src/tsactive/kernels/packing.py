@@ -1,0 +1,88 @@
+"""Laying series out as the recurrence reads them."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from tsactive.kernels.compiler import REGISTER_BYTES, helper
+from tsactive.kernels.recurrence import ROWS
+from tsactive.kernels.vectors import Value, Vectors
+
+_CACHE_LINE = 64
+
+
+@helper
+def aligned(size: int, like: np.ndarray) -> np.ndarray:
+    spare = np.empty(size + _CACHE_LINE // like.itemsize, like.dtype)
+    return spare[-np.intp(spare.ctypes.data) % _CACHE_LINE // like.itemsize :]
+
+
+@intrinsic
+def _transpose(_: Any, values: Any, sources: Any, lane: Any, shift: Any, block: Any, at: Any, stride: Any) -> Any:  # fmt: skip
+    """Copy a square, a register wide: `block[at + t*stride + k] = values[sources[lane+k] + shift + t]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> None:
+        values, sources, block = (
+            context.make_array(signature.args[k])(context, builder, arguments[k]).data
+            for k in (0, 1, 4)
+        )
+        lane, shift, at, stride = (arguments[k] for k in (2, 3, 5, 6))
+        dtype = signature.args[0].dtype
+        v = Vectors(builder, context.get_value_type(dtype), REGISTER_BYTES * 8 // dtype.bitwidth)
+        offsets = [builder.load(v.at(v.at(sources, lane), k)) for k in range(v.width)]
+        square = [v.load(v.at(v.at(values, shift), offset)) for offset in offsets]
+        for t, vector in enumerate(v.transpose(square)):
+            v.store(vector, v.at(v.at(block, at), stride, t))
+
+    whole = types.intp
+    return types.void(values, sources, whole, whole, block, whole, whole), emit
+
+
+@helper
+def pack_block(
+    values: np.ndarray, sources: np.ndarray, lengths: np.ndarray, channels: int, block: np.ndarray
+) -> None:
+    """Write the next `channels` channels of one series a lane as (time, channel, lane).
+
+    `sources` says where each lane's values begin, and is advanced. Past a lane's own length the
+    block holds leftovers, which only reach cells that nobody reads.
+    """
+    lanes, side = len(sources), REGISTER_BYTES // values.itemsize
+    stride = channels * lanes
+    for channel in range(channels):
+        for first in range(0, lanes, side):
+            stop = min(first + side, lanes)
+            longest = reach = 0
+            for lane in range(first, stop):
+                longest, reach = max(longest, lengths[lane]), max(reach, sources[lane])
+            at = channel * lanes + first
+            # Whole squares read past a channel's end, so the buffer's last ones go one by one.
+            if stop - first == side and reach + longest + side <= len(values):
+                for t in range(0, longest, side):
+                    _transpose(values, sources, first, t, block, at + t * stride, stride)
+            else:
+                for lane in range(first, stop):
+                    for t in range(longest):
+                        value = values[sources[lane] + min(t, lengths[lane] - 1)]
+                        block[at + t * stride + lane - first] = value
+        for lane in range(lanes):
+            sources[lane] += lengths[lane]
+
+
+@helper
+def padded_length(length: int) -> int:
+    return length + -length % ROWS
+
+
+@helper
+def pack_query(
+    values: np.ndarray, source: int, length: int, channels: int, strips: np.ndarray, at: int
+) -> None:
+    """Write a series as (strip, channel, ROWS), led by infinite steps that no path can cross."""
+    for top in range(length - padded_length(length), length, ROWS):
+        for channel in range(channels):
+            for i in range(top, top + ROWS):
+                strips[at] = values[source + channel * length + i] if i >= 0 else np.inf
+                at += 1

@@ -5,15 +5,65 @@ from pathlib import Path
 from typing import Any
 
 from tsactive.data.dataset import Dataset
+from tsactive.data.formats.arff import read_arff
+from tsactive.data.formats.npy import read_numpy
 from tsactive.data.formats.text import numbered_lines
 from tsactive.data.formats.ts import read_ts
+from tsactive.data.formats.ucr import begins_with_header, read_ucr
+from tsactive.errors import InputError
+
+# Where a dataset comes in several formats, the earliest here is read.
+SUFFIXES = (".ts", ".tsv", ".arff", ".txt", "", ".npz", ".npy")
+_UCR_OR_TABLE = (".tsv", ".txt", "")
 
 
 def read(path: str | PathLike[str], **options: Any) -> Dataset:
-    """The series in a file, and their labels if it has any."""
-    path = Path(path)
-    if path.suffix.lower() == ".ts":
-        return read_ts(numbered_lines(path, options.get("encoding") or "utf-8-sig"))
-    from tsactive.data.tables import read_table
+    """The series in a file or a folder, with their labels as written, if there are any.
+
+    Reads the archives' formats (`.ts`, `.arff`, and UCR rows in `.tsv` or `.txt`), `.npy` and
+    `.npz`, and tables with a header row, such as CSV and Parquet. Trailing padding makes a series
+    shorter; other gaps are interpolated and counted in `X.filled`.
+
+    `encoding` names the encoding of a text file that is not UTF-8. All other options, such as
+    `id`, `time`, `channels` and `window`, describe a table. An option that is None is left out.
+    """
+    path = as_path(path)
+    options = {name: value for name, value in options.items() if value is not None}
+    try:
+        data = _read_unless_table(path, **options)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if data is not None:
+        return data
+    from tsactive.data.tables import read_table  # loads pandas
 
     return read_table(path, **options)
+
+
+def as_path(path: str | PathLike[str]) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise InputError(
+            f"Expected a path, not a {type(path).__name__}. For series in memory, use Pool."
+        )
+    return Path(path).expanduser()
+
+
+def _read_unless_table(path: Path, /, encoding: str = "utf-8-sig", **layout: Any) -> Dataset | None:
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES or path.is_dir() or (layout and suffix in _UCR_OR_TABLE):
+        return None
+    if not path.is_file():
+        raise InputError("There is no such file. Check the path.")
+    if layout:
+        raise InputError(
+            f"A {suffix} file describes its own series. Leave out {', '.join(layout)}: "
+            "such options are for tables."
+        )
+    if suffix in (".npy", ".npz"):
+        return read_numpy(path)
+    if suffix in _UCR_OR_TABLE and begins_with_header(numbered_lines(path, encoding)):
+        return None
+    reader = {".ts": read_ts, ".arff": read_arff}.get(suffix, read_ucr)
+    return reader(numbered_lines(path, encoding))

@@ -1,3 +1,4 @@
+from .answers import Answer as Answer
 from .data.archive import load_archive as load_archive
 from .data.dataset import Dataset as Dataset
 from .data.pool import Pool as Pool
@@ -7,4 +8,16 @@ from .distances.dtw import dtw as dtw
 from .distances.dtw import pairwise_dtw as pairwise_dtw
 from .distances.tiles import DTW as DTW
 from .errors import InputError as InputError
+from .learner import ActiveLearner as ActiveLearner
+from .models.base import Estimate as Estimate
+from .models.nearest import NearestNeighbour as NearestNeighbour
+from .stopping import Budget as Budget
+from .stopping import NegativeRun as NegativeRun
+from .stopping import StablePredictions as StablePredictions
+from .stopping import StoppingRule as StoppingRule
+from .strategies.base import State as State
+from .strategies.ghasemi import ExpectedEntropy as ExpectedEntropy
+from .strategies.ghasemi import ExpectedMargin as ExpectedMargin
+from .strategies.he import He as He
+from .strategies.he import Uncertainty as Uncertainty
 from .version import __version__ as __version__

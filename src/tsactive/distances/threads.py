@@ -19,6 +19,8 @@ _SECONDS_BETWEEN_CHECKS = 0.1
 
 # For callers that spread their own work over the cores: what n_jobs=-1 means beneath them.
 thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+# Set on our own threads, where nested work runs in place and shares the outer work's flag.
+_outer_flag: ContextVar[np.ndarray | None] = ContextVar("outer_flag", default=None)
 
 
 @cache
@@ -53,8 +55,9 @@ def run_tasks(
     The calling thread only waits, so that it sees Ctrl-C, unless the work is `brief`. Long work
     with a `title` shows a progress bar on a terminal.
     """
-    cancelled = np.zeros(1, bool)
-    if brief:
+    outer = _outer_flag.get()
+    cancelled = np.zeros(1, bool) if outer is None else outer
+    if brief or outer is not None:
         for task in tasks:
             work(task, cancelled)
         return
@@ -63,6 +66,7 @@ def run_tasks(
 
     def drain() -> None:
         thread_limit.set(1)
+        _outer_flag.set(cancelled)
         try:
             for task in remaining:
                 if cancelled[0]:

@@ -1,0 +1,6 @@
+"""`python -m tsactive`."""
+
+from tsactive.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="tsactive")

@@ -1,0 +1,70 @@
+"""The user's answers, checked, and the labels that they add up to."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsactive.errors import InputError
+from tsactive.models.base import Labels
+
+
+class Answer(NamedTuple):
+    """What was said about a series: True for positive, False for negative, None for a skip."""
+
+    position: int
+    label: bool | None
+
+
+def replay(given: Mapping[int, bool], history: Iterable[Answer]) -> tuple[Labels, tuple[int, ...]]:
+    """The labels and the skipped positions. The last word on a series counts."""
+    said: dict[int, bool | None] = dict(given)
+    said.update(history)
+    known = {position: label for position, label in said.items() if label is not None}
+    labels = Labels(tuple(known), tuple(known.values()), len(known.keys() & given.keys()))
+    return labels, tuple(position for position, label in said.items() if label is None)
+
+
+def starting_labels(positives: Any, negatives: Any, count: int) -> dict[int, bool]:
+    yes, no = (_positions(given, count) for given in (positives, negatives))
+    if not yes:
+        raise InputError(
+            f"No positives were given. Give at least one position from 0 to {count - 1}, "
+            "as in positives=[0]."
+        )
+    if both := sorted(set(yes) & set(no)):
+        raise InputError(
+            f"Series {both} are given as positive and as negative. Keep each in one list."
+        )
+    return dict.fromkeys(yes, True) | dict.fromkeys(no, False)
+
+
+def checked_position(position: Any, count: int) -> int:
+    if (
+        isinstance(position, bool)
+        or not isinstance(position, Integral)
+        or not 0 <= int(position) < count
+    ):
+        shown = position.item() if isinstance(position, np.generic) else position
+        hint = " For a mask, use np.flatnonzero(mask)." if isinstance(shown, bool) else ""
+        raise InputError(
+            f"{shown!r} is not a position in the pool. Valid: whole numbers from 0 to {count - 1}.{hint}"
+        )
+    return int(position)
+
+
+def checked_label(label: Any) -> bool:
+    if not (isinstance(label, Real | np.bool_) and label in (0, 1)):
+        raise InputError(
+            f"{label!r} is not a yes or a no. Valid: True (or 1) for positive and False (or 0) for "
+            "negative; to pass over a series, skip it."
+        )
+    return bool(label)
+
+
+def _positions(given: Any, count: int) -> list[int]:
+    if given is None:
+        return []
+    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [checked_position(position, count) for position in listed]

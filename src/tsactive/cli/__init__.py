@@ -1,0 +1,24 @@
+"""The `tsactive` command. A command's module imports anything heavy only when it runs."""
+
+from typing import Any
+
+import click
+
+from tsactive.errors import InputError
+from tsactive.version import __version__
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when a pipe's reader has gone
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def main() -> None:
+    """Active learning on time series from a few positives and many unlabelled ones."""

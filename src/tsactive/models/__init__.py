@@ -1,0 +1,8 @@
+"""Models turn labels into a score and a deviation for each series."""
+
+from tsactive.models.base import Estimate, Labels, Model
+from tsactive.models.nearest import NearestNeighbour
+
+MODELS: dict[str, Model] = {"auto": NearestNeighbour(), "nearest": NearestNeighbour()}
+
+__all__ = ["MODELS", "Estimate", "Labels", "Model", "NearestNeighbour"]

@@ -1,0 +1,29 @@
+"""The 1-nearest-neighbour model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsactive.distances.space import Space
+from tsactive.models.base import Estimate, Labels
+
+_SHARE_POSITIVE_AT_FIRST = 0.1
+
+
+@dataclass(frozen=True)
+class NearestNeighbour:
+    """A series takes the class of its nearest labelled series.
+
+    The score is (n − p) / (n + p), for distances p and n to the nearest positive and negative.
+    Until a negative is known, n is the radius around the positives that holds a tenth of the pool.
+    """
+
+    def estimate(self, space: Space, labels: Labels) -> Estimate:
+        p = space.distances.nearest(labels.positives)
+        if labels.negatives:
+            n = space.distances.nearest(labels.negatives)
+        else:
+            in_pool = space.home.distances.nearest(labels.positives)
+            n = np.maximum(np.quantile(in_pool, _SHARE_POSITIVE_AT_FIRST), np.finfo(float).tiny)
+        score = np.divide(n - p, n + p, out=np.zeros(len(p)), where=n + p > 0)
+        return Estimate(score, np.ones(len(p)), (1 + score) / 2)

@@ -1,0 +1,136 @@
+"""Rules for when to stop asking. Consulting one changes nothing."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from math import inf
+from typing import Protocol
+
+import numpy as np
+
+from tsactive.answers import Answer
+from tsactive.errors import InputError, check_count
+
+
+class Progress(Protocol):
+    """What the rules read of a learner."""
+
+    @property
+    def history(self) -> tuple[Answer, ...]: ...
+
+    @property
+    def answers(self) -> dict[int, bool]: ...
+
+    def predictions_after(self, count: int) -> np.ndarray: ...
+
+
+class StoppingRule(ABC):
+    """`a | b` stops when either holds, and `a & b` when both do."""
+
+    @abstractmethod
+    def reason(self, learner: Progress) -> str | None:
+        """Why to stop now, as a sentence, or None to go on."""
+
+    def room(self, learner: Progress) -> float:
+        """The most answers that the rule still allows, so that a batch does not overshoot."""
+        return inf
+
+    def __or__(self, other: "StoppingRule") -> "StoppingRule":
+        return _Either(self, other)
+
+    def __and__(self, other: "StoppingRule") -> "StoppingRule":
+        return _Both(self, other)
+
+
+@dataclass(frozen=True)
+class Budget(StoppingRule):
+    """Stop at this many answers. Starting labels, skips and corrections are free."""
+
+    answers: int
+
+    def __post_init__(self) -> None:
+        check_count(self.answers, "The budget", least=0)
+
+    def reason(self, learner: Progress) -> str | None:
+        return None if self.room(learner) > 0 else f"The budget of {self.answers} answers is spent."
+
+    def room(self, learner: Progress) -> float:
+        return self.answers - len(learner.answers)
+
+
+@dataclass(frozen=True)
+class NegativeRun(StoppingRule):
+    """Stop after this many negative answers in a row. It suits `strategy="search"`."""
+
+    length: int
+
+    def __post_init__(self) -> None:
+        check_count(self.length, "The run's length")
+
+    def reason(self, learner: Progress) -> str | None:
+        last = list(learner.answers.values())[-self.length :]
+        if len(last) < self.length or any(last):
+            return None
+        return f"The last {self.length} answers in a row were negative."
+
+
+@dataclass(frozen=True)
+class StablePredictions(StoppingRule):
+    """Stop once the pool's predicted positives have hardly changed for `window` answers.
+
+    The defaults are the recommended rule.
+    """
+
+    window: int = 20
+    tolerance: float = 0.01
+
+    def __post_init__(self) -> None:
+        check_count(self.window, "The window")
+        if not 0 <= self.tolerance < 1:
+            raise InputError(
+                f"The tolerance is {self.tolerance!r}. Give a share from 0 to below 1."
+            )
+
+    def change(self, learner: Progress) -> float:
+        """1 − F1 between today's predictions and the most different ones within the window."""
+        history = learner.history
+        told = [count for count, answer in enumerate(history) if answer.label is not None]
+        now = learner.predictions_after(len(history))
+        earlier = (learner.predictions_after(count) for count in told[-self.window :])
+        count = np.count_nonzero
+        return max(
+            (count(now ^ then) / (count(now) + count(then)) for then in earlier), default=1.0
+        )
+
+    def reason(self, learner: Progress) -> str | None:
+        if len(learner.answers) < self.window or self.change(learner) > self.tolerance:
+            return None
+        return (
+            f"The predictions are stable: over the last {self.window} answers, the predicted "
+            f"positives changed by at most {self.tolerance:.1%}."
+        )
+
+
+@dataclass(frozen=True)
+class _Either(StoppingRule):
+    first: StoppingRule
+    second: StoppingRule
+
+    def reason(self, learner: Progress) -> str | None:
+        return self.first.reason(learner) or self.second.reason(learner)
+
+    def room(self, learner: Progress) -> float:
+        return min(self.first.room(learner), self.second.room(learner))
+
+
+@dataclass(frozen=True)
+class _Both(StoppingRule):
+    first: StoppingRule
+    second: StoppingRule
+
+    def reason(self, learner: Progress) -> str | None:
+        first = self.first.reason(learner)
+        second = first and self.second.reason(learner)
+        return second and f"{first} {second}"
+
+    def room(self, learner: Progress) -> float:
+        return max(1, self.first.room(learner), self.second.room(learner))

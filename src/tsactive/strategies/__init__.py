@@ -1,0 +1,31 @@
+"""Strategies score the pool's series; the highest is the next question."""
+
+from tsactive.strategies.base import State, Strategy
+from tsactive.strategies.ghasemi import ExpectedEntropy, ExpectedMargin
+from tsactive.strategies.he import He, Uncertainty
+from tsactive.strategies.model_based import Boundary, Search
+from tsactive.strategies.random import Random
+
+STRATEGIES: dict[str, Strategy] = {
+    "auto": Boundary(),
+    "search": Search(),
+    "he": He(),
+    "uncertainty": Uncertainty(),
+    "expected-margin": ExpectedMargin(),
+    "expected-margin-published": ExpectedMargin(published=True),
+    "expected-entropy": ExpectedEntropy(),
+    "random": Random(),
+}
+
+__all__ = [
+    "STRATEGIES",
+    "Boundary",
+    "ExpectedEntropy",
+    "ExpectedMargin",
+    "He",
+    "Random",
+    "Search",
+    "State",
+    "Strategy",
+    "Uncertainty",
+]

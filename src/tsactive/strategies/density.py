@@ -1,0 +1,61 @@
+"""The ratio p(x|+) / p(x) of two Gaussian kernel density estimates over distances."""
+
+from math import ceil, log, sqrt
+
+import numpy as np
+
+from tsactive.distances.rows import Distances
+from tsactive.distances.space import Space
+from tsactive.memo import Memo
+
+EXACT_UP_TO = 5_000  # series; in a larger pool p(x) comes from a sample
+SAMPLE_SIZE = 1_000
+_BANDWIDTH_SAMPLE = 200
+
+
+def density_ratio(space: Space, positives: tuple[int, ...], bandwidth: float | None) -> np.ndarray:
+    """a(x) for each pool series. Both estimates share one kernel, so its constant cancels."""
+    distances = space.distances
+    width = bandwidth or space.memo.get("bandwidth", lambda: choose_bandwidth(distances))
+    overall = space.memo.get(("density", width), lambda: log_pool_density(distances, width))
+
+    def extend(total: np.ndarray, more: tuple[int, ...]) -> np.ndarray:
+        for block in distances.blocks(more):
+            for row in distances.rows(block):
+                total = np.logaddexp(total, -0.5 * (row / width) ** 2)
+        return total
+
+    sums = space.memo.get("positive densities", lambda: Memo(4))
+    positive = sums.fold(width, positives, extend, np.broadcast_to(-np.inf, len(space)))
+    return np.exp(positive - log(len(positives)) - overall)
+
+
+def choose_bandwidth(distances: Distances) -> float:
+    """The median distance from a series to its ⌈√n⌉-th nearest, copies of itself not counted."""
+    rank = ceil(sqrt(distances.n_pool))
+    reaches = []
+    for block in distances.blocks(_sample(distances.n_pool, _BANDWIDTH_SAMPLE)):
+        for row in distances.compute(block):
+            if len(apart := row[row > 0]):
+                last = min(rank, len(apart)) - 1
+                reaches.append(np.partition(apart, last)[last])
+    return float(np.median(reaches)) if reaches else 1.0
+
+
+def log_pool_density(distances: Distances, bandwidth: float, size: int | None = None) -> np.ndarray:
+    """log p(x): x's own term exactly, and the other series' mean from `size` of them."""
+    n = distances.n_pool
+    sample = _sample(n, size or (n if n <= EXACT_UP_TO else SAMPLE_SIZE))
+    total, terms = np.zeros(n), np.full(n, len(sample))
+    terms[sample] -= 1
+    # x's own term is 1, so whatever underflows here would be lost beside it anyway.
+    for block in distances.blocks(sample):
+        kernel = np.exp(-0.5 * (distances.compute(block) / bandwidth) ** 2)
+        kernel[np.arange(len(block)), block] = 0
+        total += kernel.sum(axis=0)
+    return np.log1p(total * (n - 1) / np.maximum(terms, 1)) - log(n)
+
+
+def _sample(count: int, size: int) -> np.ndarray:
+    """Seeded alike for every learner, so that all those on one pool share the work."""
+    return np.sort(np.random.default_rng(0).choice(count, min(size, count), replace=False))

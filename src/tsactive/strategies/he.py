@@ -1,0 +1,76 @@
+"""He, Duan, Li, Qian, He and Jia (ICTAI 2015): uncertainty and utility."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from tsactive.errors import check_count, unknown
+from tsactive.strategies.base import State
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """Ask where the nearest positive and the nearest negative are most equally far.
+
+    While no negative is known, the series farthest from the positives is the confident negative.
+    It is asked about, or with `bootstrap="assume"` taken as negative unasked.
+    """
+
+    bootstrap: Literal["ask", "assume"] = "ask"
+
+    def __post_init__(self) -> None:
+        if self.bootstrap not in ("ask", "assume"):
+            raise unknown("bootstrap", self.bootstrap, ["ask", "assume"])
+
+    def scores(self, state: State) -> np.ndarray:
+        p = state.distances.nearest(state.labels.positives)
+        if not state.labels.negatives:
+            return p
+        n = state.distances.nearest(state.labels.negatives)
+        farther = np.maximum(p, n)
+        return np.divide(np.minimum(p, n), farther, out=np.ones(len(p)), where=farther > 0)
+
+    def assumed_negatives(self, state: State) -> tuple[int, ...]:
+        labels = state.labels
+        if self.bootstrap == "ask" or not all(labels.values[: labels.given]):
+            return ()
+        # Measured from the starting positives, so that later answers do not move the assumption.
+        far = state.distances.nearest(labels.positions[: labels.given]).copy()
+        far[[*labels.positives, *state.skipped]] = -1
+        farthest = int(far.argmax())
+        return (farthest,) if state.askable[farthest] else ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class He(Uncertainty):
+    """Of the `k` most uncertain series, ask about the one that most others are nearest to."""
+
+    k: int = 5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count(self.k, "k")
+
+    def scores(self, state: State) -> np.ndarray:
+        uncertainty = super().scores(state)
+        if not state.labels.negatives or np.count_nonzero(state.askable) <= self.k:
+            return uncertainty
+        candidates = _highest(np.where(state.askable, uncertainty, -1), self.k)
+        others = state.unlabelled.copy()
+        others[candidates] = False
+
+        rows = state.distances.rows(candidates)
+        least = rows.min(axis=0)
+        for candidate, row in zip(candidates, rows, strict=True):
+            neighbours = others & (row == least)
+            others ^= neighbours
+            # The count is the utility times |U| − k. Uncertainty, at most 1, only breaks its ties.
+            uncertainty[candidate] += 2 * (1 + np.count_nonzero(neighbours))
+        return uncertainty
+
+
+def _highest(values: np.ndarray, count: int) -> np.ndarray:
+    """Positions of the `count` highest values, in order; of equal ones, the earliest."""
+    leading = np.flatnonzero(values >= np.partition(values, -count)[-count])
+    return leading[np.argsort(-values[leading], kind="stable")[:count]]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tsactive.data.dataset import Dataset
-from tsactive.data.formats.text import CUT_SHORT, Lines, Row, collect, fault, quoted
+from tsactive.data.formats.text import CUT_SHORT, UNKNOWN_LABELS, Lines, Row, collect, fault, quoted
 from tsactive.errors import InputError
 
 _ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|[^\s{]++)\s*(\S.*)""", re.IGNORECASE)
@@ -33,9 +33,7 @@ class _Attribute:
 
 
 def read_arff(lines: Lines) -> Dataset:
-    data = collect(_rows(lines, _attributes(lines)))
-    unlabelled = data.y is None or (data.y == "?").all()
-    return Dataset(data.X) if unlabelled else data
+    return collect(_rows(lines, _attributes(lines)))
 
 
 def _attributes(lines: Lines) -> list[_Attribute]:
@@ -94,8 +92,6 @@ def _rows(lines: Lines, attributes: list[_Attribute]) -> Iterator[Row]:
         if text.lstrip().startswith("{"):
             raise fault(line, "the row is sparse. Save the file with every value written out.")
         values = _values(line, text)
-        if position is None and values[len(attributes) :] == ["?"]:
-            values.pop()  # sktime writes an unknown label without declaring it
         if len(values) != len(attributes):
             raise fault(
                 line,
@@ -103,7 +99,7 @@ def _rows(lines: Lines, attributes: list[_Attribute]) -> Iterator[Row]:
                 f"{CUT_SHORT}",
             )
         label = None if position is None else _unquoted(values.pop(position))
-        if label == "" or (classes and label not in classes and label != "?"):
+        if label == "" or (classes and label not in classes and label not in UNKNOWN_LABELS):
             raise fault(
                 line,
                 f"the label {quoted(label or '')} is not among the header's. "

@@ -41,7 +41,7 @@ def _load(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
         if "allow_pickle" in str(error):
             raise InputError(
                 "This is not a file of plain arrays, and pickled objects are never loaded. Save "
-                "numbers with np.save, padding shorter series with NaN, and labels as y.astype(str)."
+                "numbers with np.save, padding shorter series with NaN, and labels as text."
             ) from None
         raise InputError(
             f"NumPy cannot read the file ({str(error)[:200]}). If it is damaged, save it again."

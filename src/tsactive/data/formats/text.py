@@ -16,6 +16,7 @@ Lines = Iterator[tuple[int, str]]
 Row = tuple[int, list[str], str | None]
 
 CUT_SHORT = "If it was cut short, complete or remove it."
+UNKNOWN_LABELS = ("?", "NaN")
 _MAX_LABEL = 200  # characters; NumPy gives every label the room of the longest
 _MISSING = {"", "?", "na", "n/a", "#n/a", "null"}
 _CHARACTERS_A_BATCH = 1 << 15  # NumPy's parser then works within the processor's cache
@@ -88,7 +89,8 @@ def collect(rows: Iterable[Row]) -> Dataset:
         raise InputError("There are no series in the file.")
     values += _numbers(batch).data
     series = Ragged.from_lengths(np.frombuffer(values), lengths, n_channels)
-    return Dataset(_pool(series, lines), None if labels[0] is None else np.array(labels))
+    labelled = any(label and label not in UNKNOWN_LABELS for label in labels)
+    return Dataset(_pool(series, lines), np.array(labels) if labelled else None)
 
 
 def _numbers(rows: list[Row]) -> np.ndarray:

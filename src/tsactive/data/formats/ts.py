@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from tsactive.data.dataset import Dataset
-from tsactive.data.formats.text import CUT_SHORT, Lines, Row, collect, fault, quoted
+from tsactive.data.formats.text import CUT_SHORT, UNKNOWN_LABELS, Lines, Row, collect, fault, quoted
 from tsactive.errors import InputError
 
 # Timestamps hold colons, so only one that follows a bracket ends a channel.
@@ -26,7 +26,9 @@ class _Header:
 
 
 def read_ts(lines: Lines) -> Dataset:
-    return collect(_rows(lines, _header(lines)))
+    header = _header(lines)
+    rows = _rows(lines, header)
+    return collect(_of_one_length(rows, header.length) if header.equal_length else rows)
 
 
 def _header(lines: Lines) -> _Header:
@@ -73,7 +75,6 @@ def _count(line: int, tag: str, words: list[str]) -> int | None:
 
 def _rows(lines: Lines, header: _Header) -> Iterator[Row]:
     listed = set(header.classes.split())
-    length = header.length
     for line, text in lines:
         text = text.strip()
         timestamped = text[0] == "("
@@ -96,22 +97,33 @@ def _rows(lines: Lines, header: _Header) -> Iterator[Row]:
                 f"the row has {len(channels)} channels and the header says {header.n_channels}. "
                 "Complete the row, or correct @univariate, @dimensions or @classLabel.",
             )
-        if timestamped:
-            channels = _in_time_order(line, channels)
-        if header.equal_length:
-            steps = channels[0].count(",") + 1
-            length = length or steps
-            if steps != length:
-                raise fault(
-                    line,
-                    f"the series has {steps} steps where the header promises {length} for all. "
-                    "Complete the row, or write @equalLength false.",
-                )
+        yield line, _in_time_order(line, channels) if timestamped else channels, label
+
+
+def _of_one_length(rows: Iterator[Row], declared: int | None) -> Iterator[Row]:
+    """Rows that agree with one another outvote a stale @seriesLength."""
+
+    def odd(line: int, steps: int, usual: int) -> InputError:
+        return fault(
+            line,
+            f"the series has {steps} steps and not {usual}, though the header says that lengths "
+            "are equal. Complete the row, or write @equalLength false.",
+        )
+
+    first_line = length = line = 0
+    for line, channels, label in rows:
+        steps = channels[0].count(",") + 1
+        if not length:
+            first_line, length = line, steps
+        elif steps != length:
+            raise odd(first_line, length, steps) if steps == declared else odd(line, steps, length)
         yield line, channels, label
+    if declared and 0 < length < declared and line == first_line:
+        raise odd(line, length, declared)
 
 
 def _check_listed(line: int, label: str, classes: str) -> None:
-    if f" {label} " not in f" {classes} ":
+    if label not in UNKNOWN_LABELS and f" {label} " not in f" {classes} ":
         raise fault(
             line,
             f"the label {quoted(label)} is not among the header's, {quoted(classes)}. "

@@ -25,10 +25,10 @@ def read(path: str | PathLike[str], **options: Any) -> Dataset:
     shorter; other gaps are interpolated and counted in `X.filled`.
 
     `encoding` names the encoding of a text file that is not UTF-8. All other options, such as
-    `id`, `time`, `channels` and `window`, describe a table. An option that is None is left out.
+    `id_column`, `channels` and `window`, describe a table: see `TableOptions`.
     """
     path = as_path(path)
-    options = {name: value for name, value in options.items() if value is not None}
+    options = {name: value for name, value in options.items() if _is_given(value)}
     try:
         data = _read_unless_table(path, **options)
     except InputError as error:
@@ -48,6 +48,10 @@ def as_path(path: str | PathLike[str]) -> Path:
             f"Expected a path, not a {type(path).__name__}. For series in memory, use Pool."
         )
     return Path(path).expanduser()
+
+
+def _is_given(option: object) -> bool:
+    return bool(option) if isinstance(option, list | tuple) else option is not None
 
 
 def _read_unless_table(path: Path, /, encoding: str = "utf-8-sig", **layout: Any) -> Dataset | None:

@@ -87,7 +87,7 @@ def _rows(lines: Lines, header: _Header) -> Iterator[Row]:
             if listed and label not in listed:
                 _check_listed(line, label, header.classes)
                 listed.add(label)
-        elif text[-1] == ":":
+        elif not channels[-1]:
             channels.pop()
         elif text[-1] == ",":
             raise fault(line, f"the row ends in a comma. {CUT_SHORT}")

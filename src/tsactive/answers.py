@@ -49,7 +49,8 @@ def checked_position(position: Any, count: int) -> int:
         shown = position.item() if isinstance(position, np.generic) else position
         hint = " For a mask, use np.flatnonzero(mask)." if isinstance(shown, bool) else ""
         raise InputError(
-            f"{shown!r} is not a position in the pool. Valid: whole numbers from 0 to {count - 1}.{hint}"
+            f"{shown!r} is not a position in the pool. "
+            f"Valid: whole numbers from 0 to {count - 1}.{hint}"
         )
     return int(position)
 

@@ -27,7 +27,7 @@ _PREDICTIONS_KEPT = 64
 class ActiveLearner:
     """Chooses which series of a pool to ask about, and classifies from the answers.
 
-    Its state is a function of the pool, the settings, the seed and the answers, and of nothing else.
+    Its state is a function of the pool, the settings, the seed and the answers alone.
 
     Args:
         pool: A `Pool`, or anything that `Pool` takes.
@@ -196,7 +196,7 @@ class ActiveLearner:
 
     @property
     def answers(self) -> dict[int, bool]:
-        """The standing answer for each series answered, in order; starting labels are not answers."""
+        """The standing answer for each series, in order. Starting labels are not answers."""
         labels, _ = replay({}, self._history)
         return dict(zip(labels.positions, labels.values, strict=True))
 

@@ -14,7 +14,7 @@ _LONGEST_SAFE = 20_000  # steps; along longer paths, the sum's own rounding adds
 
 
 def single_precision_matrix(options: DTW, X: Ragged, Y: Ragged | None, threads: int) -> np.ndarray:
-    """Centre the channels, compute in float32, and redo in float64 what rounding may have spoilt."""
+    """Centre the channels, compute in float32, and redo in float64 what rounding may spoil."""
     centre = X[0].mean(axis=1, keepdims=True)
     with np.errstate(over="ignore", invalid="ignore"):
         sides = [side.map(lambda cube: cube - centre, np.float32) for side in (X, Y) if side]

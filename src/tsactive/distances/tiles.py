@@ -32,7 +32,7 @@ class DTW:
         whole = isinstance(radius, int | Integral) and not isinstance(radius, bool)
         if radius is not None and not (whole and radius >= 0):
             raise InputError(
-                f"radius is {radius!r}. Give a whole number of steps from 0 up, or None for no band."
+                f"radius is {radius!r}. Give a whole number of steps from 0, or None for no band."
             )
 
     def fill(

@@ -20,8 +20,10 @@ def aligned(size: int, like: np.ndarray) -> np.ndarray:
 
 
 @intrinsic
-def _transpose(_: Any, values: Any, sources: Any, lane: Any, shift: Any, block: Any, at: Any, stride: Any) -> Any:  # fmt: skip
-    """Copy a square, a register wide: `block[at + t*stride + k] = values[sources[lane+k] + shift + t]`."""
+def _transpose(
+    _: Any, values: Any, sources: Any, lane: Any, shift: Any, block: Any, at: Any, stride: Any
+) -> Any:
+    """`block[at + t*stride + k] = values[sources[lane + k] + shift + t]`, a register square."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> None:
         values, sources, block = (

@@ -70,7 +70,7 @@ class Vectors:
         carried: Sequence[Value],
         body: Callable[[Value, list[Value]], Sequence[Value]],
     ) -> list[Value]:
-        """`for i in range(start, stop): carried = body(i, carried)`, with `carried` in registers."""
+        """`for i in range(start, stop): carried = body(i, carried)`, kept in registers."""
         slots = [cgutils.alloca_once_value(self.builder, value) for value in carried]
         with cgutils.for_range(self.builder, stop, start) as loop:
             updated = body(loop.index, [self.builder.load(slot) for slot in slots])

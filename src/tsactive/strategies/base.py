@@ -63,7 +63,7 @@ class State:
 
 @runtime_checkable
 class Strategy(Protocol):
-    """A strategy may also have `assumed_negatives(state)`: positions to count as negative unasked."""
+    """It may also have `assumed_negatives(state)`: positions to count as negative unasked."""
 
     def scores(self, state: State) -> np.ndarray:
         """One score for each pool series, higher to be asked sooner. Labelled ones are ignored."""

@@ -9,7 +9,7 @@ from tsactive.strategies.base import State, Strategy
 def select(strategy: Strategy, state: State, count: int) -> list[int]:
     """Up to `count` varied series, best first. Of equal scores, the earliest series wins."""
     remaining = state.askable.copy()
-    count = min(count, np.count_nonzero(remaining))
+    count = min(count, int(np.count_nonzero(remaining)))
     if not count:
         return []
     scores = checked_scores(strategy, state)

@@ -9,7 +9,11 @@ from tsactive.data.pool import Pool
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Series `X`, and their labels `y` as written in the file (text), or None."""
+    """Series `X`, and their labels `y` as written in the file (text), or None.
+
+    `notes` tells, in sentences for the user, what the reader filled in or left out.
+    """
 
     X: Pool
     y: np.ndarray | None = None
+    notes: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
 """Missing values: padding at the end, and gaps inside."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -8,7 +8,9 @@ from tsactive.data.ragged import Ragged
 from tsactive.errors import InputError
 
 
-def fill_gaps(series: Ragged, name: Callable[[int], str]) -> tuple[Ragged, int]:
+def fill_gaps(
+    series: Ragged, name: Callable[[int], str], channels: Sequence[str] | None = None
+) -> tuple[Ragged, int]:
     """Drop trailing steps that are NaN in every channel, and interpolate the other NaNs.
 
     A gap at either end of a channel takes the nearest known value. Returns the series and the
@@ -27,8 +29,9 @@ def fill_gaps(series: Ragged, name: Callable[[int], str]) -> tuple[Ragged, int]:
     first, stop = np.searchsorted(known, run_starts), np.searchsorted(known, run_stops)
     if (first == stop).any():
         position, channel = divmod(int(np.argmax(first == stop)), series.n_channels)
+        which = repr(channels[channel]) if channels else channel
         raise InputError(
-            f"{name(position)} has no values in channel {channel}: all are missing. "
+            f"{name(position)} has no values in channel {which}: all are missing. "
             "Remove the series or the channel."
         )
     first_known, last_known = known[first], known[stop - 1]

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from tsactive.data.arrays import FORMS, as_series, from_array, from_list
 from tsactive.data.gaps import fill_gaps
-from tsactive.data.ragged import Ragged
+from tsactive.data.ragged import Panel, Ragged
 from tsactive.errors import InputError, unknown
 from tsactive.memo import Memo
 
@@ -20,9 +20,10 @@ from tsactive.memo import Memo
 class Pool:
     """Time series with the same channels and any lengths.
 
-    `X` is an (n, channels, time) or (n, time) array, a list of (channels, time) arrays, or an
-    sktime panel. The values are copied. NaN is an error unless `missing="interpolate"`, which
-    takes trailing NaN as padding, fills the other gaps and counts them in `filled`.
+    `X` is an (n, channels, time) or (n, time) array, a list of (channels, time) arrays, a long
+    or wide DataFrame, or an sktime panel. The values are copied. NaN is an error unless
+    `missing="interpolate"`, which takes trailing NaN as padding, fills the other gaps and counts
+    them in `filled`.
 
     Work done for a pool, such as its distances, is kept with it and shared by its learners.
     """
@@ -37,15 +38,16 @@ class Pool:
     ) -> None:
         if missing not in ("error", "interpolate"):
             raise unknown("rule for missing values", missing, ["error", "interpolate"])
-        if isinstance(X, Pool):
-            ids = X.ids if ids is None else ids
-            channels = X.channels if channels is None else channels
-        self.series = to_ragged(X, copy=True)
+        panel = _to_panel(X, copy=True)
+        ids = panel.ids if ids is None else ids
+        channels = panel.channels if channels is None else channels
+        self.series = panel.series
         self.ids = _names(ids, len(self.series), "ids")
         self.channels = _names(channels, self.series.n_channels, "channel names")
-        self.filled = 0
+        self.filled = panel.filled
         if missing == "interpolate":
-            self.series, self.filled = fill_gaps(self.series, self.name)
+            self.series, filled = fill_gaps(self.series, self.name, self.channels)
+            self.filled += filled
         check_finite(self.series, self.name)
         self.series.values.flags.writeable = False
         self.memo = Memo()
@@ -55,6 +57,13 @@ class Pool:
         """From tslearn's layout: (n, time, channels), with trailing NaN as padding."""
         series = [as_series(np.transpose(one), f"Series {i}") for i, one in enumerate(X)]
         return cls(series, missing="interpolate")
+
+    @classmethod
+    def from_frame(cls, frame: Any, **options: Any) -> "Pool":
+        """From a long or wide DataFrame, read as `read` reads a file and with its options."""
+        from tsactive.data.panels import from_plain_frame  # loads pandas
+
+        return cls(from_plain_frame(frame, options), missing="interpolate")
 
     def __len__(self) -> int:
         return len(self.series)
@@ -125,17 +134,38 @@ def as_pool(X: Any) -> Pool:
 
 def to_ragged(X: Any, *, copy: bool) -> Ragged:
     """Any form that `Pool` takes, with its values not yet checked."""
-    if isinstance(X, Ragged):
-        return X
     if isinstance(X, Pool):
         return X.series
-    if isinstance(X, np.ndarray) and (X.dtype != object or X.ndim != 1):
-        return from_array(X, copy=copy)
+    return from_array(X, copy=copy) if _is_cube(X) else _to_panel(X, copy=copy).series
+
+
+def _is_cube(X: Any) -> bool:
+    return isinstance(X, np.ndarray) and (X.dtype != object or X.ndim != 1)
+
+
+def _to_panel(X: Any, *, copy: bool) -> Panel:
+    if isinstance(X, Panel):
+        return X
+    if isinstance(X, Ragged):
+        return Panel(X)
+    if isinstance(X, Pool):
+        return Panel(X.series, X.ids, X.channels, filled=X.filled)
+    if _is_cube(X):
+        return Panel(from_array(X, copy=copy))
+    if hasattr(X, "columns"):
+        from tsactive.data.panels import from_frame  # loads pandas
+
+        return from_frame(X)
     if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable):
         raise InputError(
             f"A {type(X).__name__} is not a set of series. {FORMS} For a file, use read."
         )
-    return from_list(X)
+    items = list(X)
+    if items and all(hasattr(item, "columns") for item in items):
+        from tsactive.data.panels import from_frames
+
+        return from_frames(items)
+    return Panel(from_list(items))
 
 
 def check_finite(series: Ragged, name: Callable[[int], str]) -> None:

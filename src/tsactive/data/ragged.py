@@ -109,3 +109,15 @@ class Ragged:
             return slice(self.starts[first], self.starts[last + 1])
         size = self.starts[first + 1] - self.starts[first]
         return (self.starts[positions, None] + np.arange(size)).ravel()
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Series with whatever their source says of them, not yet checked."""
+
+    series: Ragged
+    ids: Sequence[str] | None = None
+    channels: Sequence[str] | None = None
+    labels: np.ndarray | None = None
+    notes: tuple[str, ...] = ()
+    filled: int = 0

@@ -1,0 +1,22 @@
+"""Users' own tables: CSV, Parquet, folders of either, and DataFrames."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from tsactive.data.dataset import Dataset
+from tsactive.data.pool import Pool
+from tsactive.data.tables.options import TableOptions
+
+
+def read_table(path: str | PathLike[str], **options: Any) -> Dataset:
+    """The series in a CSV or Parquet file, or in a folder with a file a series.
+
+    The keywords are the fields of `TableOptions`. Empty cells are interpolated and counted.
+    """
+    from tsactive.data.tables.files import read_panel  # loads pandas
+
+    panel = read_panel(Path(path).expanduser(), TableOptions.from_keywords(options))
+    pool = Pool(panel, missing="interpolate")
+    filled = [f"Interpolated {pool.filled} missing value{'s' * (pool.filled > 1)}."]
+    return Dataset(pool, panel.labels, (*panel.notes, *filled * bool(pool.filled)))

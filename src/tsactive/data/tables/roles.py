@@ -1,0 +1,167 @@
+"""Recognising a table's layout: which column is what."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pyarrow.compute as pc
+
+from tsactive.data.tables import names
+from tsactive.data.tables.numbers import holds_numbers
+from tsactive.data.tables.options import TableOptions, option
+from tsactive.data.tables.table import TEXT, Table, is_empty, listing
+from tsactive.data.tables.times import holds_clocks, holds_times
+from tsactive.errors import InputError
+
+_MANY_STEPS = 8  # fewer numbered columns, such as ch1 to ch3, may well be channels
+
+
+@dataclass
+class Roles:
+    """Positions of columns. `date` is the day, where `time` is only the time of day."""
+
+    id: int | None = None
+    time: int | None = None
+    date: int | None = None
+    label: int | None = None
+    channel: int | None = None
+    values: list[int] = field(default_factory=list)
+    wide: bool = False
+    left_out: list[int] = field(default_factory=list)
+
+
+def assign(table: Table, options: TableOptions) -> Roles:
+    """The columns that the options name, then those that their names or cells give away."""
+    roles = Roles()
+    for role in ("id", "time", "label", "channel"):
+        if (name := getattr(options, f"{role}_column")) is not None:
+            setattr(roles, role, names.find(name, table.names, table.source, f"{role}_column"))
+    unwanted = set(map(names.key, options.ignore or ())) - set(map(names.key, table.names))
+    if not options.channels:  # next week's file need not hold what last week's ignored
+        for name in options.ignore or ():
+            if names.key(name) in unwanted:
+                names.find(name, table.names, table.source, "ignore")
+    taken = {roles.id, roles.time, roles.label, roles.channel}
+    ignored = _named(table, options.ignore)
+    free = [c for c in range(len(table.names)) if c not in taken and c not in ignored]
+
+    chosen = _named(table, options.channels)
+    _recognise(table, [column for column in free if column not in chosen], roles)
+    taken = {roles.id, roles.time, roles.date, roles.label, roles.channel}
+    free = [column for column in free if column not in taken]
+    roles.values = [c for c in free if c in chosen or _is_measurement(table, c)]
+    roles.wide = options.layout == "wide" or (
+        not options.layout and _is_wide(table, roles, options)
+    )
+    if roles.wide:
+        _complete_wide(table, free, roles)
+    elif roles.id is None and not options.window:
+        raise InputError(
+            f"{table.source} has no column that clearly names the series. Its columns are "
+            f"{listing(table.names)}. Name it with {option('id_column')}. For one continuous "
+            f"recording set {option('window')}; for a row a series set {option('layout')} to wide."
+        )
+    elif options.channels and roles.channel is None:
+        roles.values = [
+            names.find(n, table.names, table.source, "channels") for n in options.channels
+        ]
+    if not roles.values:
+        raise InputError(
+            f"{table.source} has no column of numbers to use as a channel. Its columns are "
+            f"{listing(table.names)}. Name the channels with {option('channels')}."
+        )
+    used = {roles.id, *roles.values}
+    roles.left_out = [c for c in free if c not in used and table.names[c] and not options.channels]
+    return roles
+
+
+def _named(table: Table, wanted: Sequence[str] | None) -> set[int]:
+    exact = set(wanted or ())
+    loose = {names.key(name) for name in exact.difference(table.names)}
+    return {c for c, name in enumerate(table.names) if name in exact or names.key(name) in loose}
+
+
+def _recognise(table: Table, free: list[int], roles: Roles) -> None:
+    """Fill the roles that are still open."""
+    free = [
+        column for column in free if table.names[column] and not is_empty(table.columns[column])
+    ]
+
+    def only(found: list[int], role: str) -> int | None:
+        if len(found) > 1:
+            raise InputError(
+                f"In {table.source}, any of {listing([table.names[c] for c in found])} could be "
+                f"the {role} column. Choose with {option(f'{role}_column')}."
+            )
+        for column in found:
+            free.remove(column)
+        return found[0] if found else None
+
+    if roles.label is None:
+        # Several may fit, as do is_fault and is_test; then none is a channel and none the label.
+        found = names.best(table.names, free, names.LABEL)
+        roles.label = only(found, "label") if len(found) == 1 else None
+    if roles.time is None:
+        found = names.best(table.names, free, names.TIME)
+        found = [c for c in found if names.fits(table.names[c], names.TIME)] or found
+        if not found or not names.fits(table.names[found[0]], names.TIME):
+            found = [c for c in free if holds_times(table.columns[c])] or found
+        roles.time = only(found, "time")
+    if roles.time is not None and holds_clocks(table.columns[roles.time]):
+        days = [c for c in free if holds_times(table.columns[c])]
+        days = [c for c in days if not holds_clocks(table.columns[c])]
+        roles.date = only(days, "time") if len(days) == 1 else None
+    if roles.channel is None:
+        roles.channel = only(_channel_column(table, free, roles), "channel")
+    if roles.id is None:
+        roles.id = only(names.best(table.names, free, names.ID), "id")
+
+
+def _channel_column(table: Table, free: list[int], roles: Roles) -> list[int]:
+    """A column of channel names counts only beside one column of values, and within a series."""
+    found = names.best(table.names, free, names.CHANNEL)[:1]
+    others = [column for column in free if column not in found]
+    if not found or sum(_is_measurement(table, column) for column in others) != 1:
+        return []
+    column = table.columns[found[0]]
+    if column.type != TEXT or holds_numbers(column):
+        return found if any(names.key(table.names[c]) == "value" for c in others) else []
+    return found
+
+
+def _is_measurement(table: Table, column: int) -> bool:
+    reserved = (*names.ID, *names.TIME, *names.LABEL, *names.COUNTER)
+    return not names.fits(table.names[column], reserved) and holds_numbers(table.columns[column])
+
+
+def _is_wide(table: Table, roles: Roles, options: TableOptions) -> bool:
+    steps = [names.as_step(table.names[column]) for column in roles.values]
+    numbered = [step for step in steps if step]
+    if options.window or roles.channel is not None or len(numbered) < 2:
+        return False
+    if roles.id is not None and pc.count_distinct(table.columns[roles.id]).as_py() == len(table):
+        return True
+    if roles.time is not None:
+        return False
+    if not table.headed:
+        return len(numbered) >= _MANY_STEPS
+    plainly_steps = all(names.names_no_channel(prefix) for prefix, _ in numbered)
+    marked = all("__" in table.names[column] for column in roles.values)  # as sktime names them
+    return plainly_steps or (roles.id is None and (marked or len(numbered) >= _MANY_STEPS))
+
+
+def _complete_wide(table: Table, free: list[int], roles: Roles) -> None:
+    """Steps that are empty in every row still count, and an unnamed first column holds ids."""
+    if roles.id is None and 0 in free and not table.columns[0].null_count:
+        unnamed = names.fits(table.names[0], names.COUNTER)
+        if unnamed or not holds_numbers(table.columns[0]):
+            unique = pc.count_distinct(table.columns[0]).as_py() == len(table)
+            roles.id = 0 if unique else None
+    steps = {column: names.as_step(table.names[column]) for column in free if column != roles.id}
+    prefixes = {step[0] for column in roles.values if (step := steps[column])}
+    values = set(roles.values)
+    roles.values = [
+        column
+        for column, step in steps.items()
+        if column in values
+        or (step and step[0] in prefixes and (table.headed or is_empty(table.columns[column])))
+    ]

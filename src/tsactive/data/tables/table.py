@@ -1,0 +1,138 @@
+"""Named columns of cells, from whatever source."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tsactive.errors import InputError
+
+TEXT = pa.large_string()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns are known by position, since names may be blank or repeated.
+
+    Text is trimmed and empty cells are null. `place` says where a row is, for a message.
+    """
+
+    source: str
+    names: Sequence[str]
+    columns: Sequence[pa.Array]
+    place: Callable[[int], str]
+    headed: bool = True
+    separator: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def title(self, column: int) -> str:
+        name = self.names[column]
+        return f"column {brief(name)}" if name and self.headed else f"column {column + 1}"
+
+    def cell(self, row: int, column: int) -> str:
+        """The start of a message about one cell."""
+        value = self.columns[column][row : row + 1]
+        shown = "nothing" if value.null_count else brief(as_text(value)[0].as_py())
+        return f"{self.place(row)}: {self.title(column)} holds {shown}"
+
+    def take(self, rows: np.ndarray) -> "Table":
+        columns = [column.take(rows) for column in self.columns]
+        return replace(self, columns=columns, place=lambda row: self.place(int(rows[row])))
+
+
+def frame_table(frame: pd.DataFrame, source: str) -> Table:
+    """The index becomes columns, unless it merely counts the rows."""
+    index = frame.index
+    names, columns = [], []
+    if index.name is not None or not index.equals(pd.RangeIndex(len(frame))):
+        for level, name in enumerate(index.names):
+            if name is None or name not in frame.columns:
+                values = index.get_level_values(level)
+                names.append(("time" if is_temporal(values) else "") if name is None else name)
+                columns.append(values)
+    names += ["__".join(map(str, n)) if isinstance(n, tuple) else n for n in frame.columns]
+    columns += [column for _, column in frame.items()]
+    titles = [str(name).strip() for name in names]
+    return Table(source, titles, list(map(_to_arrow, columns)), lambda row: f"{source}, row {row}")
+
+
+def is_temporal(index: pd.Index) -> bool:
+    return isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex | pd.PeriodIndex)
+
+
+def _to_arrow(values: Any) -> pa.Array:
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = pd.PeriodIndex(values).to_timestamp()
+    try:
+        column = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # cells of several types
+        column = None
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
+    if isinstance(column, pa.DictionaryArray):
+        column = column.dictionary_decode()
+    if column is not None and (is_number(column) or is_time(column)):
+        return column
+    if column is None or column.type not in (pa.string(), TEXT):
+        column = pa.array(list(map(str, values)), TEXT, mask=np.asarray(pd.isna(values)))
+    return tidy(column.cast(TEXT))
+
+
+def is_number(column: pa.Array) -> bool:
+    return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+
+
+def is_time(column: pa.Array) -> bool:
+    return pa.types.is_timestamp(column.type) or pa.types.is_duration(column.type)
+
+
+def is_empty(column: pa.Array) -> bool:
+    return column.null_count == len(column)
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    if is_time(column):
+        return pa.array(column.to_pandas().astype(str).where(flags(column.is_valid())), TEXT)
+    return column.cast(TEXT)
+
+
+def tidy(text: pa.Array) -> pa.Array:
+    text = pc.utf8_trim_whitespace(text)
+    lengths = pc.binary_length(text)
+    return text if pc.min(lengths).as_py() else pc.if_else(pc.equal(lengths, 0), None, text)
+
+
+def flags(booleans: pa.Array) -> np.ndarray:
+    return booleans.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    """Which cells match as a whole, in any letter case."""
+    return flags(pc.match_substring_regex(text, f"^(?:{pattern})$", ignore_case=True))
+
+
+def distinct(column: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """A code for each cell (-1 if empty), and the values in order of first appearance."""
+    encoded = column.dictionary_encode()
+    return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
+
+
+def require_filled(table: Table, column: int, remedy: str) -> None:
+    if table.columns[column].null_count:
+        row = int(np.argmax(flags(table.columns[column].is_null())))
+        raise InputError(f"{table.cell(row, column)}. {remedy}")
+
+
+def brief(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+def listing(names: Sequence[str], most: int = 20) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(brief, names[:most])) + more

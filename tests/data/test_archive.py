@@ -119,6 +119,7 @@ def test_a_faulty_local_copy_is_not_passed_over(tmp_path):
     [
         ("JapaneseVowel", "Did you mean 'JapaneseVowels'"),
         ("natop", "Did you mean 'NATOPS'"),
+        ("Yogga", "Did you mean 'Yoga'"),
         ("Pumpz", "Did you mean 'Pumps'"),
         ("../*", "Valid: .*BasicMotions.*Pumps"),
     ],

@@ -124,6 +124,7 @@ def test_text_forms(read, suffix, content, X, y):
         (".arff", "@data\n1", "must declare numeric attributes"),
         (".arff", "1,2,a", "Line 1: '1,2,a' is not @relation"),
         (".tsv", "1\t2\t3\n1\t2\t3\n1\t2", "Line 3: the last row has 1 values"),
+        (".tsv", "1\t#REF!\t2\t3\n1\t1\t2\t3", "Line 1: '#REF!' is not a number"),
         (".tsv", "1\t0,5\t1,5", "Line 1: the comma in '0,5'"),
         (".txt", "0.53 0.2 0.1", "Line 1: expected a class"),
         (".txt", "", "no series"),

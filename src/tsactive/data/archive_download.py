@@ -17,9 +17,10 @@ def cache_folder() -> Path:
 
 
 def downloadable() -> list[str]:
-    from sktime.datasets.tsc_dataset_names import multivariate, univariate
+    from sktime.datasets import tsc_dataset_names as names
 
-    return [*univariate, *multivariate]
+    # sktime 1.3's list of all univariate names lacks one that its equal-length list has.
+    return sorted({*names.univariate, *names.univariate_equal_length, *names.multivariate})
 
 
 def download(name: str) -> Path:

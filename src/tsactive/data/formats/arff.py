@@ -38,7 +38,8 @@ def read_arff(lines: Lines) -> Dataset:
 
 def _attributes(lines: Lines) -> list[_Attribute]:
     """The attributes, without those inside a relational one."""
-    attributes, nested = [], False
+    attributes: list[_Attribute] = []
+    nested = False
     for line, text in lines:
         tag = text.split(maxsplit=1)[0].lower()
         if tag == "@data":

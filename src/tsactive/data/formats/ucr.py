@@ -12,9 +12,12 @@ _STEPS_IN_A_HEADER = 8  # a shorter count could well be a series
 def begins_with_header(lines: Lines) -> bool:
     """Whether the first line names columns, as in a table, and so is no UCR row."""
     for _, (label, *cells) in _cells(lines):
-        values = [as_number(cell.replace(",", ".")) for cell in cells]
-        if not values or None in values or label.strip().lower() in _COLUMN_NAMES:
+        values = [as_number(cell.replace(",", ".")) for cell in cells if cell.strip()]
+        if not values or label.strip().lower() in _COLUMN_NAMES:
             return True
+        if None in values:
+            # A class followed by mostly numbers is a row with a mistake, to be reported as one.
+            return as_number(label) is None or 2 * values.count(None) >= len(values)
         # A wide table may number its columns.
         counts = values in (list(range(len(values))), list(range(1, len(values) + 1)))
         return counts and len(values) >= _STEPS_IN_A_HEADER and as_number(label) is None

@@ -1,4 +1,6 @@
 from .answers import Answer as Answer
+from .audit import Audit as Audit
+from .audit import AuditReport as AuditReport
 from .data.archive import load_archive as load_archive
 from .data.dataset import Dataset as Dataset
 from .data.pool import Pool as Pool

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tsactive.answers import Answer, checked_label, checked_position, replay, starting_labels
+from tsactive.audit import Audit, draw_audit
 from tsactive.data.batches import batches
 from tsactive.data.pool import as_pool
 from tsactive.data.scaling import Scaling
@@ -147,6 +148,14 @@ class ActiveLearner:
             return _with_labels(state.estimate.score > 0, state)
 
         return self._predictions.get(state.labels, build)
+
+    def audit(self, size: int = 100) -> Audit:
+        """Draw a sample to label, whose `report` says how good `predict()` is. Changes nothing."""
+        known = dict.fromkeys(self.positives, True) | dict.fromkeys(self.negatives, False)
+        # An assumed negative is predicted negative, but nobody knows that it is one.
+        score = self.state.estimate.score.copy()
+        score[self.assumed_negatives] = -np.inf
+        return draw_audit(score, known, size, self._seed)
 
     # Looking inside
 

@@ -11,7 +11,7 @@ from tsactive.data.pool import check_finite, check_same_channels, to_ragged
 from tsactive.data.ragged import Ragged
 from tsactive.distances.single_precision import single_precision_matrix
 from tsactive.distances.threads import count_threads, run_tasks
-from tsactive.distances.tiles import DTW
+from tsactive.distances.tiles import DTW, require_matrix
 from tsactive.errors import InputError, unknown
 from tsactive.kernels.dtw import PLAIN
 
@@ -52,11 +52,14 @@ def pairwise_dtw(
     independent: bool = False,
     dtype: DTypeLike = np.float64,
     n_jobs: int = -1,
+    *,
+    client: Any = None,
 ) -> np.ndarray:
     """The (len(X), len(Y)) matrix of `dtw` distances; without Y, between all pairs of X.
 
     X and Y are pools, or anything that `Pool` takes. float32 is about twice as fast and within
-    1e-4 of float64, relatively. `n_jobs` counts threads; -1 uses every core.
+    1e-4 of float64, relatively. `n_jobs` counts threads; -1 uses every core. With a Dask
+    `client`, its cluster does the work and the result is the same.
     """
     options, threads = DTW(radius, independent), count_threads(n_jobs)
     if dtype not in (np.float64, np.float32, float, "float64", "float32"):
@@ -71,14 +74,15 @@ def pairwise_dtw(
 
     if second is not None:
         check_same_channels(first.n_channels, second.n_channels, "X has", "Y has")
+    require_matrix(len(first), len(second or first), np.dtype(dtype).itemsize)
     # Against a few series, reading the values costs as much as the distances. Every path crosses
     # every step, so a bad value shows in the result and need only be looked for then.
     if second is None or min(len(first), len(second)) > 8:
         check_values()
     if np.dtype(dtype) == np.float32:
-        out = single_precision_matrix(options, first, second, threads)
+        out = single_precision_matrix(options, first, second, threads, client)
     else:
-        out = options.matrix(first, second, threads, "DTW")
+        out = options.matrix(first, second, threads, "DTW", client)
     if not np.isfinite(out.max()):
         check_values()
         raise InputError(_OVERFLOW.replace("float64", out.dtype.name))

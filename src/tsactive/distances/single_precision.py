@@ -1,4 +1,10 @@
-"""DTW in float32 that keeps its relative accuracy, whatever the values."""
+"""DTW in float32 that keeps its relative accuracy, whatever the values.
+
+Rounding spoils a distance in two ways. The sum along a path drifts, by a share that grows with
+the path. And each value moves, which matters where a distance is small beside the values.
+"""
+
+from typing import Any
 
 import numpy as np
 
@@ -6,39 +12,85 @@ from tsactive.data.ragged import Ragged
 from tsactive.distances.threads import run_tasks
 from tsactive.distances.tiles import DTW
 from tsactive.kernels.dtw import PLAIN
+from tsactive.kernels.recurrence import UNROLLED_CHANNELS
 
 _TOLERANCE = 1e-4
+_MOST_DRIFT = 0.95 * _TOLERANCE
+_ROUNDING = 2.0**-24  # the most that one rounding changes a number, relatively
 _SMALLEST_SAFE = 1e-12  # squares of smaller differences near float32's underflow
 _LARGEST_SAFE = 1e15
-_LONGEST_SAFE = 20_000  # steps; along longer paths, the sum's own rounding adds up
+_CELLS_A_PATCH = 1 << 19
 
 
-def single_precision_matrix(options: DTW, X: Ragged, Y: Ragged | None, threads: int) -> np.ndarray:
+def single_precision_matrix(
+    options: DTW, X: Ragged, Y: Ragged | None, threads: int, client: Any = None
+) -> np.ndarray:
     """Centre the channels, compute in float32, and redo in float64 what rounding may spoil."""
-    centre = X[0].mean(axis=1, keepdims=True)
+    path = int(X.lengths.max() + (Y or X).lengths.max())
+    together = 1 if options.independent else X.n_channels
+    # How far a distance can move when every difference moves by 1.
+    leverage = np.sqrt(path * together) * X.n_channels / together
+    additions = path * (together if together in UNROLLED_CHANNELS else 1) + 2 * X.n_channels
+    drift = _ROUNDING * (additions / 2 + leverage + 3)
+
     with np.errstate(over="ignore", invalid="ignore"):
-        sides = [side.map(lambda cube: cube - centre, np.float32) for side in (X, Y) if side]
-    largest = max(float(max(side.values.max(), -side.values.min())) for side in sides)
-    longest = max(side.lengths.max() for side in sides)
-    if not largest < _LARGEST_SAFE or longest > _LONGEST_SAFE:
-        with np.errstate(over="ignore"):
-            return options.matrix(X, Y, threads, "DTW").astype(np.float32)
-    out = options.matrix(sides[0], None if Y is None else sides[1], threads, "DTW")
+        if drift < _MOST_DRIFT:
+            centre = _centre(X)
+            sides = [side.map(lambda cube: cube - centre, np.float32) for side in (X, Y) if side]
+            sizes = np.maximum.reduceat(np.abs(sides[0].values), X.starts[:-1])
+            largest = np.max([sizes.max(), sides[-1].values.max(), -sides[-1].values.min()])
+        if drift >= _MOST_DRIFT or not largest < _LARGEST_SAFE:
+            return options.matrix(X, Y, threads, "DTW", client).astype(np.float32)
+    out = options.matrix(sides[0], None if Y is None else sides[1], threads, "DTW", client)
 
-    # Rounding moves each value by up to half an ulp, and a distance by about the norm of those.
-    rounding = largest * np.finfo(np.float32).eps / 2 * np.sqrt(longest * X.n_channels)
-    floor = max(rounding / _TOLERANCE, _SMALLEST_SAFE)
+    # A series is at most its distance larger than its partner, so one floor serves a whole row.
+    floors = np.maximum(
+        sizes * float(2 * _ROUNDING * leverage / (_TOLERANCE - drift)), _SMALLEST_SAFE
+    )
+    _redo_near_pairs(out, floors[:, None], options, X, Y, threads)
+    return out
 
-    def redo(row: int, cancelled: np.ndarray) -> None:
-        columns = np.flatnonzero(out[row] < floor)
-        exact = np.empty((1, len(columns)))
-        places = (np.zeros(1, np.int64), np.arange(len(columns)))
-        options.fill(exact, X, Y or X, (np.array([row]), columns, PLAIN), cancelled, places)
-        out[row, columns] = exact[0]
+
+def _centre(X: Ragged) -> np.ndarray:
+    """Each channel's usual level, which a few odd series do not move."""
+    levels = np.sort(
+        [X[i].sum(axis=1) / X.lengths[i] for i in range(0, len(X), len(X) // 8 + 1)], 0
+    )
+    return levels[len(levels) // 2, :, None]
+
+
+def _redo_near_pairs(
+    out: np.ndarray, floors: np.ndarray, options: DTW, X: Ragged, Y: Ragged | None, threads: int
+) -> None:
+    """Replace each distance below its row's floor with the one computed in float64."""
+
+    def redo(rows: np.ndarray, cancelled: np.ndarray) -> None:
+        near = out[rows] < floors[rows]
+        if Y is None:  # patches read one triangle, so none sees what another writes
+            near &= rows[:, None] < np.arange(len(X))
+        columns = np.flatnonzero(near.any(axis=0))
+        exact = np.empty((len(rows), len(columns)))
+        places = (np.arange(len(rows)), np.arange(len(columns)))
+        options.fill(exact, X, Y or X, (rows, columns, PLAIN), cancelled, places)
+        for row, wanted, distances in zip(rows, near[:, columns], exact, strict=True):
+            at = columns[wanted]
+            out[row][at] = distances = distances[wanted]
+            if Y is None:
+                out[:, row][at] = distances
 
     if Y is None:
-        np.fill_diagonal(out, floor * 2)
-    run_tasks(redo, np.flatnonzero(out.min(axis=1) < floor).tolist(), threads, "DTW, near pairs")
+        np.fill_diagonal(out, np.inf)
+    rows = np.flatnonzero(out.min(axis=1) < floors[:, 0])
     if Y is None:
         np.fill_diagonal(out, 0)
-    return out
+    # Rows with the same first near column are alike, and share the rest: they make dense patches.
+    alike: dict[int, list[int]] = {}
+    for row in rows:
+        alike.setdefault(int((out[row] < floors[row]).argmax()), []).append(row)
+    height = max(1, _CELLS_A_PATCH // out.shape[1])
+    patches = [
+        np.array(group[top : top + height])
+        for group in alike.values()
+        for top in range(0, len(group), height)
+    ]
+    run_tasks(redo, patches, threads, "DTW, near pairs", brief=not patches)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -40,6 +40,13 @@ def count_threads(n_jobs: int = -1) -> int:
         return n_jobs
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, (thread_limit.get() or cores or 1) + 1 + n_jobs)
+
+
+def progress_bar(title: str | None, total: int, **options: Any) -> Any:
+    """A bar that shows on a terminal or in a notebook, and only if the work has a title."""
+    from tqdm.auto import tqdm
+
+    return tqdm(desc=title, total=total, leave=False, disable=None if title else True, **options)
 
 
 def run_tasks(
@@ -80,12 +87,7 @@ def run_tasks(
     workers = [_executor().submit(drain) for _ in range(min(threads, len(tasks)))]
     try:
         if wait(workers, _SECONDS_BEFORE_PROGRESS).not_done:
-            from tqdm.auto import tqdm
-
-            hidden = None if title else True  # None: only where there is no terminal
-            with tqdm(
-                desc=title, total=len(tasks), initial=len(finished), leave=False, disable=hidden
-            ) as bar:
+            with progress_bar(title, len(tasks), initial=len(finished)) as bar:
                 while wait(workers, _SECONDS_BETWEEN_CHECKS).not_done:
                     bar.update(len(finished) - bar.n)
         for worker in workers:

@@ -1,21 +1,26 @@
 """A DTW matrix as tiles that threads compute side by side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isqrt
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
 from tsactive.data.ragged import Ragged
+from tsactive.distances.cluster import cluster_threads, spread
 from tsactive.distances.threads import run_tasks
 from tsactive.errors import InputError
-from tsactive.kernels.dtw import DIAGONAL, MIRRORED, NO_BAND, PLAIN, lanes_of, tile_kernel
+from tsactive.kernels.dtw import DIAGONAL, LISTED, MIRRORED, NO_BAND, PLAIN, lanes_of, tile_kernel
+from tsactive.memory import require_memory
 
 # Work is counted in cells × channels; a core does about 10¹⁰ a second.
 _WORK_A_TILE = 4e8
 _WORK_WORTH_A_THREAD = 4e6
 _TILES_A_THREAD = 16
 _LONGEST_SIDE = 512  # keeps a tile's queries and output in the cache
+_WORK_A_REMOTE_TILE = 1e10
+_LONGEST_REMOTE_SIDE = 2048
 
 Tile = tuple[np.ndarray, np.ndarray, int]
 
@@ -49,31 +54,97 @@ class DTW:
         )  # fmt: skip
 
     def matrix(
-        self, X: Ragged, Y: Ragged | None, threads: int, title: str | None = None
-    ) -> np.ndarray:
+        self, X: Ragged, Y: Ragged | None, threads: int, title: str | None = None,
+        client: Any = None,
+    ) -> np.ndarray:  # fmt: skip
         """Distances from each of X to each of Y (or of X), in the type of their values."""
         other = X if Y is None else Y
+        require_matrix(len(X), len(other), X.values.itemsize)
         out = np.empty((len(X), len(other)), X.values.dtype)
-        tile_kernel(out.dtype)  # compile once, not in each thread
         # The longer list goes in the lanes. Either way round gives the same bits.
         queries, targets, view = (other, X, out.T) if len(X) > len(other) else (X, other, out)
         work = float(len(X.values)) * len(other.values) / X.n_channels
-        brief = work < (_WORK_A_TILE if threads == 1 else _WORK_WORTH_A_THREAD)
 
+        def cut(threads: int, most_work: float, longest_side: int) -> list[Tile]:
+            pairs = int(out.size * _share(work, threads, most_work) / work)
+            return _cut(
+                queries, None if Y is None else targets, pairs, lanes_of(out.dtype), longest_side
+            )
+
+        if client is not None:
+            tiles = cut(cluster_threads(client), _WORK_A_REMOTE_TILE, _LONGEST_REMOTE_SIDE)
+            # Copies without the cached views, which would be sent as values of their own.
+            shared = (self, replace(queries), None if Y is None else replace(targets))
+            blocks = spread(client, _remote_tile, shared, tiles, title)
+            for (rows, columns, mode), block in zip(tiles, blocks, strict=True):
+                view[np.ix_(rows, columns)] = block
+                if mode == MIRRORED:
+                    view[np.ix_(columns, rows)] = block.T
+            return out
+
+        tile_kernel(out.dtype)  # compile once, not in each thread
+        brief = _is_brief(work, threads)
         if brief and len(queries) <= _LONGEST_SIDE:
             tiles = [(queries.by_length, targets.by_length, DIAGONAL if Y is None else PLAIN)]
         else:
-            share = np.clip(work / (threads * _TILES_A_THREAD), _WORK_WORTH_A_THREAD, _WORK_A_TILE)
-            pairs = int(out.size * share / work)
-            tiles = _cut(queries, None if Y is None else targets, pairs, lanes_of(out.dtype))
+            tiles = cut(threads, _WORK_A_TILE, _LONGEST_SIDE)
         run_tasks(
             lambda tile, cancelled: self.fill(view, queries, targets, tile, cancelled),
             tiles, threads, title, brief=brief,
         )  # fmt: skip
         return out
 
+    def listed(
+        self, X: Ragged, Y: Ragged, candidates: np.ndarray, threads: int, title: str | None = None
+    ) -> np.ndarray:
+        """Distances from each `X[i]` to the series `Y[candidates[i]]`, in the shape of the latter.
 
-def _cut(queries: Ragged, targets: Ragged | None, pairs: int, lanes: int) -> list[Tile]:
+        Fastest when each series has a multiple of 32 candidates.
+        """
+        if len(candidates) != len(X) or not 0 <= candidates.min() <= candidates.max() < len(Y):
+            raise IndexError("Each series of X needs a row of positions in Y.")
+        count, dtype = candidates.shape[1], X.values.dtype
+        columns = np.arange(count + -count % lanes_of(dtype))  # the last one fills the last block
+        out = np.empty((len(X), len(columns)), dtype)
+        tile_kernel(dtype)  # compile once, not in each thread
+        work = float(len(X.values)) * len(columns) * len(Y.values) / len(Y) / X.n_channels
+        height = int(np.clip(len(X) * _share(work, threads, _WORK_A_TILE) / work, 1, _LONGEST_SIDE))
+
+        def fill_rows(top: int, cancelled: np.ndarray) -> None:
+            rows = np.arange(top, min(top + height, len(X)))
+            targets = candidates[rows].take(columns, axis=1, mode="clip").astype(np.int64).ravel()
+            places = (rows, np.tile(columns, len(rows)))
+            self.fill(out, X, Y, (rows, targets, LISTED), cancelled, places)
+
+        tops = range(0, len(X), height)
+        run_tasks(fill_rows, tops, threads, title, brief=_is_brief(work, threads))
+        return np.ascontiguousarray(out[:, :count])
+
+
+def require_matrix(n_rows: int, n_columns: int, itemsize: int) -> None:
+    require_memory(
+        n_rows * n_columns * itemsize,
+        f"A matrix of {n_rows:,} × {n_columns:,} distances",
+        "Compute it some rows at a time, as in pairwise_dtw(X[:1000], X). "
+        "ActiveLearner needs no such matrix.",
+    )
+
+
+def _is_brief(work: float, threads: int) -> bool:
+    return work < (_WORK_A_TILE if threads == 1 else _WORK_WORTH_A_THREAD)
+
+
+def _share(work: float, threads: int, most: float) -> float:
+    """The work for one tile: enough tiles to keep the threads level, none of them trivial."""
+    return min(max(work / (threads * _TILES_A_THREAD), _WORK_WORTH_A_THREAD), most)
+
+
+def _remote_tile(shared: tuple[DTW, Ragged, Ragged | None], tile: Tile) -> np.ndarray:
+    (options, X, Y), (queries, targets, mode) = shared, tile
+    return options.matrix(X.take(queries), None if mode == DIAGONAL else (Y or X).take(targets), 1)
+
+
+def _cut(queries: Ragged, targets: Ragged | None, pairs: int, lanes: int, side: int) -> list[Tile]:
     """Tiles of about `pairs` pairs, the slowest first. Without targets, one triangle's."""
 
     def groups(series: Ragged, size: int) -> list[np.ndarray]:
@@ -84,9 +155,9 @@ def _cut(queries: Ragged, targets: Ragged | None, pairs: int, lanes: int) -> lis
         return max(1, round(count / lanes)) * lanes
 
     if targets is None:
-        sides = groups(queries, whole_blocks(min(isqrt(pairs), _LONGEST_SIDE)))
+        sides = groups(queries, whole_blocks(min(isqrt(pairs), side)))
         above = [(a, b, MIRRORED) for k, b in enumerate(sides) for a in sides[k + 1 :]]
-        return above + [(side, side, DIAGONAL) for side in sides]
-    height = max(1, min(len(queries), pairs // lanes, _LONGEST_SIDE))
+        return above + [(a, a, DIAGONAL) for a in sides]
+    height = max(1, min(len(queries), pairs // lanes, side))
     width = whole_blocks(pairs // height)
     return [(a, b, PLAIN) for b in groups(targets, width) for a in groups(queries, height)]

@@ -11,8 +11,9 @@ from tsactive.kernels.packing import aligned, pack_block, pack_query, padded_len
 from tsactive.kernels.recurrence import BLOCK_BYTES, ROWS, sweep
 
 NO_BAND = -1
-# How a tile is written: as it is; also mirrored; mirrored, with the queries being the targets.
-PLAIN, MIRRORED, DIAGONAL = range(3)
+# A tile pairs every query with every target, and is written as it is (PLAIN) or also MIRRORED.
+# On the DIAGONAL the queries are the targets. LISTED queries each have their own run of targets.
+PLAIN, MIRRORED, DIAGONAL, LISTED = range(4)
 _FEWEST_FOR_LANES = 3
 
 
@@ -47,26 +48,31 @@ def _tile(
     """Set `out[rows[a], columns[b]]` to the distance from `queries[a]` to `targets[b]`.
 
     Fastest when the targets are sorted by length. Returns early once `cancelled[0]` is set.
+    Runs of LISTED targets are equally long, a multiple of `lanes_of(out.dtype)`.
     """
     lanes = BLOCK_BYTES // out.itemsize if len(targets) >= _FEWEST_FOR_LANES else 1
+    mirrored = (mode == MIRRORED) | (mode == DIAGONAL)
     together = 1 if independent else channels
-    tallest = padded_length(_longest(query_starts, queries, channels))
+    heights, offsets = np.empty(len(queries), np.int64), np.empty(len(queries), np.int64)
+    tallest = packed = 0
+    for a, query in enumerate(queries):
+        heights[a], offsets[a] = (query_starts[query + 1] - query_starts[query]) // channels, packed
+        tallest = max(tallest, heights[a])
+        packed += padded_length(heights[a]) * together
     widest = _longest(target_starts, targets, channels) + REGISTER_BYTES // out.itemsize
     banded = NO_BAND < radius < max(tallest, widest)
 
-    strips = aligned(len(queries) * tallest * together, query_values)
+    strips = aligned(packed, query_values)
     block = aligned(widest * together * lanes, query_values)
     row = aligned(widest * lanes, query_values)
     band = aligned(banded * 2 * (max(tallest, widest) + radius + ROWS) * lanes, query_values)
     sources, lengths = np.empty(lanes, np.int64), np.empty(lanes, np.int64)
-    heights = np.empty(len(queries), np.int64)
     ends = aligned(lanes, query_values)
 
     for channel in range(0, channels, together):
         for a, query in enumerate(queries):
-            heights[a] = (query_starts[query + 1] - query_starts[query]) // channels
             source = query_starts[query] + channel * heights[a]
-            pack_query(query_values, source, heights[a], together, strips, a * tallest * together)
+            pack_query(query_values, source, heights[a], together, strips, offsets[a])
 
         # The one part-filled block comes first: on the diagonal it meets the fewest queries.
         for stop in range((len(targets) - 1) % lanes + 1, len(targets) + 1, lanes):
@@ -79,18 +85,22 @@ def _tile(
                 shortest, longest = min(shortest, lengths[lane]), max(longest, lengths[lane])
             pack_block(target_values, sources, lengths, together, block)
 
-            for a in range(stop if mode == DIAGONAL else len(queries)):
+            begin, end = 0, stop if mode == DIAGONAL else len(queries)
+            if mode == LISTED:
+                begin = first * len(queries) // len(targets)
+                end = begin + 1
+            for a in range(begin, end):
                 height = heights[a]
                 below, above = height, longest
                 if banded:
                     below = radius + max(0, height - shortest)
                     above = radius + max(0, longest - height)
-                    if a == 0 or height != heights[a - 1]:
+                    if a == begin or height != heights[a - 1]:
                         _draw_band(band, height, lengths, radius, below, above)
                 for cell in range(longest * lanes):
                     row[cell] = np.inf
 
-                strip_at = a * tallest * together
+                strip_at = offsets[a]
                 for top in range(height - padded_length(height), height, ROWS):
                     if cancelled[0]:
                         return
@@ -112,7 +122,7 @@ def _tile(
                     if mode == DIAGONAL and a > first + lane:
                         continue
                     out[i, j] = distance = ends[lane] + out[i, j] if channel else ends[lane]
-                    if mode != PLAIN:
+                    if mirrored:
                         out[j, i] = distance
 
 

@@ -19,7 +19,7 @@ from tsactive.kernels.vectors import Value, Vectors
 
 ROWS = 4
 BLOCK_BYTES = 2 * REGISTER_BYTES
-_UNROLLED_CHANNELS = (1, 2, 3)
+UNROLLED_CHANNELS = (1, 2, 3)
 
 
 def _emit_sweep(
@@ -91,9 +91,7 @@ def sweep(
         widths = (BLOCK_BYTES * 8 // dtype.bitwidth, 1)
 
         done = builder.append_basic_block("swept")
-        for width, unrolled, has_band in product(
-            widths, (*_UNROLLED_CHANNELS, None), (False, True)
-        ):
+        for width, unrolled, has_band in product(widths, (*UNROLLED_CHANNELS, None), (False, True)):
             wanted = [(lanes, width), (banded, has_band), *[(channels, unrolled)] * bool(unrolled)]
             fits = cgutils.true_bit
             for value, number in wanted:

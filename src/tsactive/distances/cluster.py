@@ -1,0 +1,72 @@
+"""Running work on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import copy_context
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
+
+from tsactive.distances.threads import progress_bar, thread_limit
+from tsactive.errors import InputError
+
+S = TypeVar("S")
+T = TypeVar("T")
+R = TypeVar("R")
+
+_TASKS_AHEAD_A_THREAD = 4
+
+
+def cluster_threads(client: Any) -> int:
+    """How many tasks the cluster runs at a time. Refuses anything but a usable client."""
+    if not all(hasattr(client, name) for name in ("scatter", "submit", "nthreads")):
+        raise InputError(
+            f"client is a {type(client).__name__}. Give a dask.distributed.Client, "
+            "such as Client(address) or Client(cluster)."
+        )
+    if client.asynchronous or client.status != "running":
+        raise InputError("The Dask client is closed or asynchronous. Give an open, blocking one.")
+    if not (threads := sum(client.nthreads().values())):
+        raise InputError(
+            "The Dask cluster has no workers. Start some, and call client.wait_for_workers(1)."
+        )
+    return threads
+
+
+def spread(
+    client: Any,
+    function: Callable[[S, T], R],
+    shared: S,
+    tasks: Sequence[T],
+    title: str | None = None,
+) -> Iterator[R]:
+    """Yield `function(shared, task)` for each task in order, computed on the cluster.
+
+    `shared` goes to each worker once. Only a few tasks run ahead of the reader, so results do
+    not pile up on the workers, and leaving the loop cancels the rest.
+    """
+    ahead = _TASKS_AHEAD_A_THREAD * cluster_threads(client)
+    (sent,) = client.scatter([shared], broadcast=True, hash=False)
+    # Inside a partial, Dask does not search a task for its own keys and collections.
+    futures = (
+        client.submit(partial(_on_one_thread, function, task), sent, pure=False) for task in tasks
+    )
+    running = deque(islice(futures, ahead))
+    try:
+        with progress_bar(title, len(tasks), delay=1) as bar:
+            while running:
+                result = running[0].result()
+                running.popleft()
+                running.extend(islice(futures, 1))
+                bar.update()
+                yield result
+    finally:
+        for future in (*running, sent):
+            future.release()
+
+
+def _on_one_thread(function: Callable[[S, T], R], task: T, shared: S) -> R:
+    """Dask already gives each core a task."""
+    context = copy_context()
+    context.run(thread_limit.set, 1)
+    return context.run(function, shared, task)

@@ -118,7 +118,7 @@ class ActiveLearner:
         X is anything that `Pool` takes, or an iterator of series; it is read a batch at a time.
         """
         if X is None:
-            return self.predictions_after(len(self._history)).copy()
+            return self.predictions_after(len(self._history))
         return self.estimate(X).score > 0
 
     def predict_proba(self, X: Any = None) -> np.ndarray:
@@ -147,7 +147,7 @@ class ActiveLearner:
         def build() -> np.ndarray:
             return _with_labels(state.estimate.score > 0, state)
 
-        return self._predictions.get(state.labels, build)
+        return self._predictions.get(state.labels, build).copy()
 
     def audit(self, size: int = 100) -> Audit:
         """Draw a sample to label, whose `report` says how good `predict()` is. Changes nothing."""

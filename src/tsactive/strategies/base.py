@@ -48,7 +48,7 @@ class State:
     @cached_property
     def estimate(self) -> Estimate:
         """The model's `score`, `deviation` and `probability`; computed only if read."""
-        return self.estimate_for(self.space)
+        return Estimate(*map(_read_only, vars(self.estimate_for(self.space)).values()))
 
     def estimate_for(self, space: Space) -> Estimate:
         estimate = self.model.estimate(space, self.labels)
@@ -72,5 +72,10 @@ class Strategy(Protocol):
 
 def _mask_without(mask: np.ndarray, positions: tuple[int, ...]) -> np.ndarray:
     mask[list(positions)] = False
-    mask.flags.writeable = False
-    return mask
+    return _read_only(mask)
+
+
+def _read_only(values: np.ndarray) -> np.ndarray:
+    view = np.asarray(values).view()
+    view.flags.writeable = False
+    return view

@@ -1,6 +1,5 @@
 """A pool as learners see it: scaled, with a distance, and with the work already done on it."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
@@ -47,9 +46,11 @@ class Space:
         def build() -> Space:
             return cls(pool.series, scaling, _checked(distance, pool))
 
-        if isinstance(distance, Hashable):
-            return pool.memo.get(("space", scaling, distance), build)
-        return build()
+        try:
+            hash(distance)
+        except TypeError:  # a matrix, or a function object that holds an array
+            return build()
+        return pool.memo.get(("space", scaling, distance), build)
 
     def __len__(self) -> int:
         return len(self.targets)

@@ -79,15 +79,22 @@ class FunctionRows(Distances):
         # Copies, because the function may write to its arguments, or refuse read-only ones.
         rows = np.array(
             [
-                [self.function(self.pool[i].copy(), b.copy()) for b in self.targets]
+                [self._measure(self.pool[i].copy(), b.copy()) for b in self.targets]
                 for i in positions
-            ],
-            dtype=np.float64,
+            ]
         )
-        if rows.ndim != 2:
-            raise InputError("The distance function returned an array; it must return one number.")
         check_distances(rows, "The distance function gave", positions)
         return rows
+
+    def _measure(self, a: np.ndarray, b: np.ndarray) -> float:
+        distance = self.function(a, b)
+        try:
+            return float(distance)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"The distance function returned a {type(distance).__name__}; "
+                "it must return one number."
+            ) from None
 
 
 class MatrixRows(Distances):

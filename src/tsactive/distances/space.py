@@ -120,6 +120,11 @@ def _checked(distance: Any, pool: Pool) -> DTW | DistanceFunction | np.ndarray |
                 f"series, so it must be ({len(pool)}, {len(pool)})."
             )
         check_distances(matrix, "The distance matrix holds")
+    if matrix.diagonal().mean() > 1.001 * matrix.mean():
+        raise InputError(
+            "The matrix looks like similarities: its diagonal is above its mean. "
+            "Give distances, which are least from a series to itself."
+        )
     return matrix
 
 

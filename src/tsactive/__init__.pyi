@@ -10,6 +10,11 @@ from .distances.dtw import dtw as dtw
 from .distances.dtw import pairwise_dtw as pairwise_dtw
 from .distances.tiles import DTW as DTW
 from .errors import InputError as InputError
+from .estimators.classifier import PUActiveClassifier as PUActiveClassifier
+from .estimators.distance import DTWDistance as DTWDistance
+from .experiments.api import compare as compare
+from .experiments.api import simulate as simulate
+from .experiments.summary import summarise as summarise
 from .learner import ActiveLearner as ActiveLearner
 from .models.base import Estimate as Estimate
 from .models.nearest import NearestNeighbour as NearestNeighbour

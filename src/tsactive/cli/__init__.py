@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from tsactive.cli.compare import compare
+from tsactive.cli.simulate import simulate
 from tsactive.errors import InputError
 from tsactive.version import __version__
 
@@ -22,3 +24,7 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Active learning on time series from a few positives and many unlabelled ones."""
+
+
+main.add_command(simulate)
+main.add_command(compare)

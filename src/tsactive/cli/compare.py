@@ -1,0 +1,69 @@
+"""`tsactive compare`."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tsactive.cli.experiment_options import STRATEGY_NAMES, experiment_options
+from tsactive.errors import InputError
+from tsactive.experiments.settings import STRATEGIES_COMPARED, TARGET_F1, Settings, check_share
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("datasets", nargs=-1, required=True)
+@click.option(
+    "--strategies",
+    default=",".join(STRATEGIES_COMPARED),
+    help=f"With commas between them: {STRATEGY_NAMES}. Random is always included.",
+)
+@click.option(
+    "--out",
+    metavar="FOLDER",
+    type=Path,
+    default="tsactive-results",
+    help="For the tables, figures and finished runs.",
+)
+@experiment_options
+@click.option("--target-f1", default=TARGET_F1, help="Count the answers needed to reach this F1.")
+@click.option("--jobs", default=-1, help="Local cores to use; -1 is all of them.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")
+def compare(
+    datasets: tuple[str, ...],
+    strategies: str,
+    out: Path,
+    positive_class: tuple[str, ...],
+    data: Path | None,
+    target_f1: float,
+    jobs: int,
+    scheduler: str | None,
+    **settings: Any,
+) -> None:
+    """Compare strategies on UCR and UEA datasets, with tables and figures.
+
+    If it is interrupted, the same command resumes. If a dataset fails, the others go on and the
+    exit status is 1.
+    """
+    from tsactive.experiments.study import Study
+    from tsactive.experiments.workers import start_workers
+
+    def report_failure(name: str, _: Exception) -> None:
+        click.echo(f"{name} failed: {study.failures[name]}", err=True)
+
+    check_share(target_f1, "The target F1")
+    study = Study(datasets, strategies, Settings(**settings), positive_class, data)
+    with closing(start_workers(jobs, scheduler)) as workers:
+        study.run(workers, out, report_failure)
+    if study.entries:
+        from tsactive.experiments.report import write_report
+
+        for name, entry in study.entries.items():
+            for note in entry.notes:
+                click.echo(f"{name}: {note}", err=True)
+        click.echo(write_report(study, out, target_f1).markdown())
+        runs = sum(len(entry.runs) for entry in study.entries.values())
+        reused = sum(entry.reused for entry in study.entries.values())
+        click.echo(f"{runs} runs, {reused} of them from earlier. The results are in {out}.")
+    if study.failures:
+        raise InputError(f"No results for {', '.join(study.failures)}; the reasons are above.")

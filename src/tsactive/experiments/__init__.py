@@ -1,0 +1,1 @@
+"""Simulated labelling on datasets whose labels are known: runs, summaries and reports."""

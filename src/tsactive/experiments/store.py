@@ -1,0 +1,45 @@
+"""Finished runs on disk, each under a hash of everything that it depends on."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from tsactive.errors import InputError
+from tsactive.experiments.run import Curve
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file. Name a folder for the results.")
+        folder.mkdir(parents=True, exist_ok=True)
+        self.path = folder / "finished_runs.sqlite"
+        with self._transaction() as database:
+            database.execute("CREATE TABLE IF NOT EXISTS runs (key TEXT PRIMARY KEY, curve TEXT)")
+
+    def find(self, key: str) -> Curve | None:
+        with self._transaction() as database:
+            row = database.execute("SELECT curve FROM runs WHERE key = ?", [key]).fetchone()
+        if row is None:
+            return None
+        seed, labelled, values = json.loads(row[0])
+        return Curve(seed, labelled, np.array(values))
+
+    def keep(self, curves: Mapping[str, Curve]) -> None:
+        rows = [(key, json.dumps(c, default=np.ndarray.tolist)) for key, c in curves.items()]
+        with self._transaction() as database:
+            database.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?)", rows)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
+                yield database
+        except sqlite3.Error as error:
+            raise InputError(
+                f"Cannot use {self.path}: {error}. Delete it, or name another folder."
+            ) from None

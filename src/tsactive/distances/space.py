@@ -46,11 +46,12 @@ class Space:
         def build() -> Space:
             return cls(pool.series, scaling, _checked(distance, pool))
 
+        key: Any = ("space", scaling, distance)
         try:
-            hash(distance)
+            hash(key)
         except TypeError:  # a matrix, or a function object that holds an array
             return build()
-        return pool.memo.get(("space", scaling, distance), build)
+        return pool.memo.get(key, build)
 
     def __len__(self) -> int:
         return len(self.targets)

@@ -18,9 +18,15 @@ class Answer(NamedTuple):
 
 
 def replay(given: Mapping[int, bool], history: Iterable[Answer]) -> tuple[Labels, tuple[int, ...]]:
-    """The labels and the skipped positions. The last word on a series counts."""
+    """The labels and the skipped positions. The last word on a series counts.
+
+    A correction takes the place of the answer that it corrects; a skip holds no place.
+    """
     said: dict[int, bool | None] = dict(given)
-    said.update(history)
+    for position, label in history:
+        if said.get(position, True) is None and position not in given:
+            del said[position]
+        said[position] = label
     known = {position: label for position, label in said.items() if label is not None}
     labels = Labels(tuple(known), tuple(known.values()), len(known.keys() & given.keys()))
     return labels, tuple(position for position, label in said.items() if label is None)
@@ -67,5 +73,11 @@ def checked_label(label: Any) -> bool:
 def _positions(given: Any, count: int) -> list[int]:
     if given is None:
         return []
-    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    return [checked_position(position, count) for position in listed]
+    listed = given if np.iterable(given) and not isinstance(given, str) else [given]
+    positions = [checked_position(position, count) for position in listed]
+    if len(positions) == count > 2 and max(positions) <= 1:
+        raise InputError(
+            f"Got a 0 or a 1 for each series, where positions from 0 to {count - 1} are needed. "
+            "For a mask, use np.flatnonzero(mask)."
+        )
+    return positions

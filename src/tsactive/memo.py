@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_PREFIXES_TRIED = 128  # trying all would take time quadratic in the number of items
+
 
 class Memo:
     """Values by key, keeping the `capacity` most recently used (all of them by default).
@@ -46,7 +48,7 @@ class Memo:
         empty: T,
     ) -> T:
         """Reduce `items` with `extend`, starting from the longest prefix already reduced."""
-        for known in range(len(items), 0, -1):
+        for known in range(len(items), 0, -1)[:_PREFIXES_TRIED]:
             value = self.find((name, items[:known]))
             if value is not None:
                 break

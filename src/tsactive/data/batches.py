@@ -20,7 +20,8 @@ def batches(X: Any) -> Iterator[Pool]:
     if isinstance(X, Iterator):
         parts = _gather(X)
     else:
-        whole = X if isinstance(X, np.ndarray | list | tuple) and len(X) else as_pool(X)
+        sliceable = isinstance(X, np.ndarray | list | tuple) and np.iterable(X) and len(X)
+        whole = X if sliceable else as_pool(X)
         step = int(np.clip(_VALUES_A_BATCH // max(1, _size(whole[0])), 1, _SERIES_A_BATCH))
         if len(whole) <= step:
             yield as_pool(whole)
@@ -52,7 +53,8 @@ def _slice(whole: Pool | Sequence[Any] | np.ndarray, start: int, stop: int) -> A
 def _gather(stream: Iterator[Any]) -> Iterator[Any]:
     part, values = [], 0
     for series in stream:
-        part.append(series)
+        # A reader may yield the same buffer each time, refilled.
+        part.append(series.copy() if isinstance(series, np.ndarray) else series)
         values += _size(series)
         if len(part) == _SERIES_A_BATCH or values >= _VALUES_A_BATCH:
             yield part

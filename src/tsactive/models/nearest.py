@@ -15,7 +15,8 @@ class NearestNeighbour:
     """A series takes the class of its nearest labelled series.
 
     The score is (n − p) / (n + p), for distances p and n to the nearest positive and negative.
-    Until a negative is known, n is the radius around the positives that holds a tenth of the pool.
+    Until a negative is known, n is the radius around the positives that holds a tenth of the rest
+    of the pool.
     """
 
     def estimate(self, space: Space, labels: Labels) -> Estimate:
@@ -24,6 +25,7 @@ class NearestNeighbour:
             n = space.distances.nearest(labels.negatives)
         else:
             in_pool = space.home.distances.nearest(labels.positives)
-            n = np.maximum(np.quantile(in_pool, _SHARE_POSITIVE_AT_FIRST), np.finfo(float).tiny)
+            rest = in_pool[in_pool > 0]  # the positives and their copies would shrink it to zero
+            n = np.quantile(rest if len(rest) else [1.0], [_SHARE_POSITIVE_AT_FIRST])
         score = np.divide(n - p, n + p, out=np.zeros(len(p)), where=n + p > 0)
         return Estimate(score, np.ones(len(p)), (1 + score) / 2)

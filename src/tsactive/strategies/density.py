@@ -1,11 +1,13 @@
 """The ratio p(x|+) / p(x) of two Gaussian kernel density estimates over distances."""
 
+from functools import partial
 from math import ceil, log, sqrt
 
 import numpy as np
 
-from tsactive.distances.rows import Distances
+from tsactive.distances.rows import Distances, DTWRows
 from tsactive.distances.space import Space
+from tsactive.distances.threads import count_threads
 from tsactive.memo import Memo
 
 EXACT_UP_TO = 5_000  # series; in a larger pool p(x) comes from a sample
@@ -13,8 +15,10 @@ SAMPLE_SIZE = 1_000
 _BANDWIDTH_SAMPLE = 200
 
 
-def density_ratio(space: Space, positives: tuple[int, ...], bandwidth: float | None) -> np.ndarray:
-    """a(x) for each pool series. Both estimates share one kernel, so its constant cancels."""
+def log_density_ratio(
+    space: Space, positives: tuple[int, ...], bandwidth: float | None
+) -> np.ndarray:
+    """log a(x) for each pool series. The estimates share one kernel, so its constant cancels."""
     distances = space.distances
     width = bandwidth or space.memo.get("bandwidth", lambda: choose_bandwidth(distances))
     overall = space.memo.get(("density", width), lambda: log_pool_density(distances, width))
@@ -27,7 +31,7 @@ def density_ratio(space: Space, positives: tuple[int, ...], bandwidth: float | N
 
     sums = space.memo.get("positive densities", lambda: Memo(4))
     positive = sums.fold(width, positives, extend, np.broadcast_to(-np.inf, len(space)))
-    return np.exp(positive - log(len(positives)) - overall)
+    return positive - log(len(positives)) - overall
 
 
 def choose_bandwidth(distances: Distances) -> float:
@@ -48,11 +52,25 @@ def log_pool_density(distances: Distances, bandwidth: float, size: int | None = 
     sample = _sample(n, size or (n if n <= EXACT_UP_TO else SAMPLE_SIZE))
     total, terms = np.zeros(n), np.full(n, len(sample))
     terms[sample] -= 1
+
     # x's own term is 1, so whatever underflows here would be lost beside it anyway.
+    def kernel(between: np.ndarray) -> np.ndarray:
+        return np.exp(-0.5 * (between / bandwidth) ** 2)
+
     for block in distances.blocks(sample):
-        kernel = np.exp(-0.5 * (distances.compute(block) / bandwidth) ** 2)
-        kernel[np.arange(len(block)), block] = 0
-        total += kernel.sum(axis=0)
+        if len(sample) == n and isinstance(distances, DTWRows):  # symmetric, so half will do
+            start, stop = block[0], block[-1] + 1
+            own, later = distances.pool.part(start, stop), distances.pool.part(stop, n)
+            matrix = partial(distances.options.matrix, threads=count_threads(), title="DTW")
+            total[start:stop] += kernel(matrix(own, None)).sum(axis=0) - 1
+            if len(later):
+                across = kernel(matrix(own, later))
+                total[start:stop] += across.sum(axis=1)
+                total[stop:] += across.sum(axis=0)
+        else:
+            rows = kernel(distances.compute(block))
+            rows[np.arange(len(block)), block] = 0
+            total += rows.sum(axis=0)
     return np.log1p(total * (n - 1) / np.maximum(terms, 1)) - log(n)
 
 

@@ -11,7 +11,9 @@ import numpy as np
 
 from tsactive.errors import InputError
 from tsactive.strategies.base import State
-from tsactive.strategies.density import density_ratio
+from tsactive.strategies.density import log_density_ratio
+
+_LEAST_LOG = -500.0
 
 
 def expected_margin(a: np.ndarray) -> np.ndarray:
@@ -29,7 +31,8 @@ def expected_entropy(a: np.ndarray) -> np.ndarray:
     """The integral of the posterior's entropy. The paper's closed form is NaN from a = 1 up."""
     b = np.minimum(a, 1)
     area = b - b * _x_log_x(b) + (1 - b) * _rest_log_rest(b)
-    return np.divide(area, 2 * a, out=np.zeros_like(area), where=a > 0)
+    near_zero = (1.5 * b - _x_log_x(b)) / 2  # where the closed form cancels to rounding noise
+    return np.divide(area, 2 * a, out=near_zero, where=a > 1e-8)
 
 
 def entropy(p: np.ndarray) -> np.ndarray:
@@ -59,7 +62,9 @@ class _DensityRule:
                 )
 
     def ratio(self, state: State) -> np.ndarray:
-        return density_ratio(state.space, state.labels.positives, self.bandwidth)
+        """a(x), except that ratios too small for a float are squeezed together, in order."""
+        log_a = log_density_ratio(state.space, state.labels.positives, self.bandwidth)
+        return np.exp(np.maximum(log_a, _LEAST_LOG)) * (_LEAST_LOG / np.minimum(log_a, _LEAST_LOG))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,10 +77,13 @@ class ExpectedMargin(_DensityRule):
     published: bool = False
 
     def scores(self, state: State) -> np.ndarray:
+        """1 − margin, in forms that keep tiny ratios apart."""
         a = self.ratio(state)
         if self.prior is not None:
-            return -np.abs(1 - 2 * np.minimum(a * self.prior, 1))
-        return -(published_margin(a) if self.published else expected_margin(a))
+            posterior = np.minimum(a * self.prior, 1)
+            return 2 * np.minimum(posterior, 1 - posterior)
+        margin = published_margin(a) if self.published else expected_margin(a)
+        return np.where(a < 0.5, a, 1 - margin)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,254 @@
+"""The active learner as an sktime classifier."""
+
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sktime.classification.base import BaseClassifier
+
+from tsactive.data.pool import Pool
+from tsactive.errors import InputError, check_count
+from tsactive.estimators.compose import Pipeline, ScikitLearnMixin
+from tsactive.estimators.distance import for_learner
+from tsactive.estimators.labels import POSITIVES_ALONE, UNLABELLED, Classes
+from tsactive.estimators.one_against_rest import OneAgainstRest
+from tsactive.estimators.panels import to_pool, to_sktime
+from tsactive.models import Model
+from tsactive.strategies import Strategy
+
+
+class PUActiveClassifier(ScikitLearnMixin):
+    """Classifies from positives and unlabelled series, and can ask for more labels as it fits.
+
+    With an `oracle`, it asks about the unlabelled series, up to the `budget`. With a budget and a
+    label for every series, it hides all but one of each class (or one positive) and lets the
+    hidden labels answer. Otherwise it learns from what it was given.
+
+    Args:
+        positive_label: By default the only class in y; several go one against the rest.
+        negative_label: By default every other label in y is negative.
+        unlabelled_label: What y holds for a series without a label. None and NaN always mean so.
+        oracle: `oracle(position, series)` gives a class, True or False, or None to skip.
+        budget: The most answers to ask for, shared by all classes.
+        batch_size: Questions chosen at a time.
+        strategy, model, scale, random_state: As for `ActiveLearner`.
+        distance: As for `ActiveLearner`, or an sktime pairwise transformer.
+        estimator: An sktime classifier to train on the labels, as the final model.
+        pseudo_labels: Whether `estimator` also gets the unlabelled series, labelled by `model`.
+
+    Attributes:
+        classes_: The sorted classes; never the unlabelled marker.
+        given_: Positions in X of the labels that it started from.
+        asked_: Positions in X of the questions, in order.
+        answers_: The class answered to each question, or None for a skip.
+        learners_: The `ActiveLearner` of the positive class, or of each class, by label.
+        estimator_: The fitted copy of `estimator`, or None.
+
+    Examples:
+        >>> import tsactive as ta
+        >>> train, test = ta.load_archive("ItalyPowerDemand")
+        >>> classifier = ta.PUActiveClassifier(budget=10).fit(train.X, train.y)
+        >>> len(classifier.asked_), classifier.predict_proba(test.X).shape
+        (10, (1029, 2))
+    """
+
+    _tags: ClassVar[dict[str, Any]] = {
+        "authors": "tsactive developers",
+        "maintainers": "tsactive developers",
+        "X_inner_mtype": ["df-list", "pd-multiindex", "nested_univ", "numpy3D"],
+        "capability:multivariate": True,
+        "capability:unequal_length": True,
+        "capability:categorical_in_X": False,
+        "capability:predict_proba": True,
+        "capability:random_state": True,
+        "property:randomness": "derandomized",
+    }
+
+    def __init__(
+        self,
+        positive_label: Any = None,
+        negative_label: Any = None,
+        unlabelled_label: Any = "?",
+        *,
+        oracle: Callable[[int, np.ndarray], Any] | None = None,
+        budget: int | None = None,
+        batch_size: int = 1,
+        strategy: str | Strategy = "auto",
+        model: str | Model = "auto",
+        distance: Any = None,
+        scale: bool = True,
+        estimator: BaseClassifier | None = None,
+        pseudo_labels: bool = True,
+        random_state: int | None = 0,
+    ) -> None:
+        self.positive_label = positive_label
+        self.negative_label = negative_label
+        self.unlabelled_label = unlabelled_label
+        self.oracle = oracle
+        self.budget = budget
+        self.batch_size = batch_size
+        self.strategy = strategy
+        self.model = model
+        self.distance = distance
+        self.scale = scale
+        self.estimator = estimator
+        self.pseudo_labels = pseudo_labels
+        self.random_state = random_state
+        super().__init__()
+
+    # sktime's own fit takes the marker for a class, refuses NaN and skips a fit on one label. So
+    # the public methods are replaced, and only several columns of y are left to sktime.
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from X, a panel or anything that `Pool` takes, and a label for each series."""
+        if np.ndim(y) == 2 and np.shape(y)[1] > 1:
+            return super().fit(X, y)
+        started = time.perf_counter()
+        self.reset()
+        self._check_settings()
+        pool = to_pool(X)
+        self._classes = Classes.of(
+            y, self.positive_label, self.negative_label, self.unlabelled_label
+        )
+        codes = self._classes.codes(y)
+        if len(codes) != len(pool):
+            raise InputError(f"X holds {len(pool)} series and y {len(codes)} labels.")
+        self.classes_, self.n_classes_ = self._classes.names, len(self._classes.names)
+        self._team = self.estimator_ = None
+        if (codes != self._classes.positive).any():
+            self._learn(pool, codes)
+        elif self.positive_label is None:  # sktime requires a warning here, not an error
+            warnings.warn(f"{POSITIVES_ALONE} Until then predict refuses.", stacklevel=2)
+        else:
+            raise InputError(POSITIVES_ALONE)
+        self.fit_time_ = round(1000 * (time.perf_counter() - started))
+        self._is_fitted = True
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """One of `classes_` for each series."""
+        if self._is_vectorized:
+            return super().predict(X)
+        return self.classes_[self._predicted_codes(X)]
+
+    def predict_proba(self, X: Any) -> Any:
+        """A row for each series and a column for each of `classes_`."""
+        if self._is_vectorized:
+            return super().predict_proba(X)
+        team = self._fitted_team()
+        if self.estimator_ is None:
+            return team.probabilities(to_pool(X))
+        return self.estimator_.predict_proba(self._for_estimator(X))
+
+    def score(self, X: Any, y: Any) -> float:
+        """Accuracy on the labelled series. With a positive class, other labels are negative."""
+        if self._is_vectorized:
+            return super().score(X, y)
+        predicted = self._predicted_codes(X)
+        codes = self._classes.codes(y)
+        labelled = codes != UNLABELLED
+        if len(codes) != len(predicted) or not labelled.any():
+            raise InputError(
+                f"X holds {len(predicted)} series, and y {len(codes)} entries of which "
+                f"{labelled.sum()} are labels. A score needs an entry a series and some labels."
+            )
+        if not labelled.all() and (codes[labelled] == self._classes.positive).all():
+            warnings.warn(
+                "y holds no negative, so this score is the recall alone and is highest for a "
+                "model that calls everything positive. Label some negatives to compare models.",
+                stacklevel=2,
+            )
+        return float(np.mean(predicted[labelled] == codes[labelled]))
+
+    def __rmul__(self, other: Any) -> Any:
+        return Pipeline.like(super().__rmul__(other))
+
+    @classmethod
+    def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
+        return [{"budget": 3}, {"budget": 2, "strategy": "he", "model": "nearest"}]
+
+    def _check_settings(self) -> None:
+        check_count(self.batch_size, "batch_size")
+        if self.budget is not None or self.oracle is not None:
+            check_count(self.budget, "The budget", least=0)
+        if self.random_state is not None:
+            check_count(self.random_state, "random_state", least=0)
+        if self.oracle is not None and not callable(self.oracle):
+            raise InputError("The oracle must be a function of a position and a series.")
+        if self.estimator is not None and not isinstance(self.estimator, BaseClassifier):
+            raise InputError(
+                f"estimator is {self.estimator!r}. Give an instance of an sktime classifier; "
+                "to use one of scikit-learn's, put a transformer first: `transformer * classifier`."
+            )
+
+    def _learn(self, pool: Pool, codes: np.ndarray) -> None:
+        def from_oracle(position: int) -> int:
+            assert self.oracle is not None
+            return self._classes.answer_code(self.oracle(position, pool[position]), position)
+
+        known, answer, budget = codes, from_oracle, self.budget or 0
+        if UNLABELLED in codes:
+            budget = 0 if self.oracle is None else budget
+        elif self.oracle is not None:
+            raise InputError(
+                f"There is an oracle but nothing to ask it: y holds no {self.unlabelled_label!r}. "
+                "Set unlabelled_label to what marks the unlabelled series, or drop the oracle "
+                "to let the labels answer."
+            )
+        elif self.budget is not None:
+            known, answer = self._starting_codes(codes), codes.item
+
+        team = OneAgainstRest(
+            pool, self._classes, known, strategy=self.strategy, model=self.model,
+            distance=for_learner(self.distance), scale=self.scale, random_state=self.random_state,
+        )  # fmt: skip
+        labels = self.classes_.tolist()
+        self.learners_ = {labels[code]: learner for code, learner in team.learners.items()}
+        self.given_: list[int] = np.flatnonzero(known != UNLABELLED).tolist()
+        # Filled as the answers come, so that they outlast an oracle that raises.
+        self.asked_: list[int] = []
+        self.answers_: list[Any] = []
+        for position, code in team.run(answer, budget, self.batch_size):
+            self.asked_.append(position)
+            self.answers_.append(None if code == UNLABELLED else labels[code])
+        self._team = team
+        if self.estimator is not None:
+            self.estimator_ = self.estimator.clone().fit(*self._labelled_panel(team))
+
+    def _starting_codes(self, codes: np.ndarray) -> np.ndarray:
+        rng, positive = np.random.default_rng(self.random_state), self._classes.positive
+        known = np.full_like(codes, UNLABELLED)
+        for code in range(self.n_classes_) if positive is None else [positive]:
+            known[rng.choice(np.flatnonzero(codes == code))] = code
+        return known
+
+    def _labelled_panel(self, team: OneAgainstRest) -> tuple[Any, np.ndarray]:
+        codes, known = team.codes, team.codes != UNLABELLED
+        if self.pseudo_labels and not known.all():
+            codes = np.where(known, codes, team.probabilities(team.pool).argmax(axis=1))
+        kept = codes != UNLABELLED
+        if len(np.unique(codes[kept])) == 1:
+            raise InputError(
+                "There is no negative to train the estimator on, so it would call everything "
+                "positive. Label a negative or raise the budget"
+                + ("." if self.pseudo_labels else ", or set pseudo_labels=True.")
+            )
+        return to_sktime(team.pool.take(kept), team.pool.channels), self.classes_[codes[kept]]
+
+    def _fitted_team(self) -> OneAgainstRest:
+        self.check_is_fitted()
+        if self._team is None:
+            raise InputError(POSITIVES_ALONE)
+        return self._team
+
+    def _for_estimator(self, X: Any) -> Any:
+        pool = self._fitted_team().pool
+        return to_sktime(to_pool(X).aligned_with(pool), pool.channels)
+
+    def _predicted_codes(self, X: Any) -> np.ndarray:
+        self.check_is_fitted()
+        if self.estimator_ is None:
+            return self.predict_proba(X).argmax(axis=1)
+        return self._classes.codes(self.estimator_.predict(self._for_estimator(X)))

@@ -1,0 +1,88 @@
+"""Our DTW as an sktime pairwise transformer."""
+
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sktime.dists_kernels.base import BasePairwiseTransformerPanel
+
+from tsactive.data.pool import Pool
+from tsactive.distances.dtw import pairwise_dtw
+from tsactive.distances.space import Distance
+from tsactive.distances.tiles import DTW
+from tsactive.estimators.panels import to_pool
+
+
+class DTWDistance(BasePairwiseTransformerPanel):
+    """`pairwise_dtw` for the sktime estimators that take a `distance`.
+
+    It gives the square root of what sktime's "dtw" gives, and takes unequal lengths.
+
+    Args:
+        radius: A Sakoe-Chiba radius in steps, or None for no band.
+        independent: Whether each channel takes its own path.
+        n_jobs: Threads; -1 uses every core.
+
+    Examples:
+        >>> import numpy as np
+        >>> from tsactive import DTWDistance
+        >>> DTWDistance()(np.array([[[0, 0]], [[3, 4]]])).tolist()
+        [[0.0, 5.0], [5.0, 0.0]]
+    """
+
+    _tags: ClassVar[dict[str, Any]] = {
+        "authors": "tsactive developers",
+        "maintainers": "tsactive developers",
+        "symmetric": True,
+        "capability:missing_values": False,
+    }
+
+    def __init__(
+        self, radius: int | None = None, independent: bool = False, n_jobs: int = -1
+    ) -> None:
+        self.radius = radius
+        self.independent = independent
+        self.n_jobs = n_jobs
+        super().__init__()
+
+    def transform(self, X: Any, X2: Any = None) -> np.ndarray:
+        """The (len(X), len(X2)) matrix; without X2, between all pairs of X.
+
+        Each is a panel, a `Pool` or one series. As in sktime, a 2D array is one series.
+        """
+        first = _series_or_panel(X)
+        second = None if X2 is None or X2 is X else _series_or_panel(X2)
+        if second is not None and set(first.channels or ()) == set(second.channels or ()):
+            second = second.aligned_with(first)
+        return pairwise_dtw(first, second, self.radius, self.independent, n_jobs=self.n_jobs)
+
+    def transform_diag(self, X: Any) -> np.ndarray:
+        """Each series' distance to itself."""
+        return np.zeros(len(_series_or_panel(X)))
+
+    @classmethod
+    def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
+        return [{}, {"radius": 2, "independent": True, "n_jobs": 1}]
+
+
+def for_learner(distance: Any) -> Distance:
+    """An sktime pairwise transformer as an `ActiveLearner`'s distance; anything else as it is."""
+    if isinstance(distance, DTWDistance):
+        return DTW(distance.radius, distance.independent)
+    if isinstance(distance, BasePairwiseTransformerPanel):
+        return partial(_one_pair, distance)
+    return distance
+
+
+def _one_pair(transformer: BasePairwiseTransformerPanel, a: np.ndarray, b: np.ndarray) -> float:
+    return transformer(a[None], b[None]).item()
+
+
+def _series_or_panel(X: Any) -> Pool:
+    if isinstance(X, np.ndarray) and X.dtype != object and X.ndim < 3:
+        return Pool([X.T])
+    if isinstance(X, pd.Series):
+        X = X.to_frame()
+    flat = isinstance(X, pd.DataFrame) and X.index.nlevels == 1
+    return to_pool([X] if flat and all(dtype.kind in "biuf" for dtype in X.dtypes) else X)

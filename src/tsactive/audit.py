@@ -2,15 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from tsactive.answers import checked_label
-from tsactive.errors import check_count
+from tsactive.errors import InputError, check_count
 
 _TAIL = 0.025
-_DRAWS = 20_000
+_DRAWS = 10_000
+_LEAN = 0.75  # see _simulate
+# A stratum's share of the sample is its weight times the root of its size. The predicted
+# positives count double because they alone decide the precision.
+_WEIGHTS = (2, 1, 1)
 
 
 class Interval(NamedTuple):
@@ -67,74 +72,102 @@ class Audit:
 
         Series not yet answered, or answered None, are left out, which widens the intervals.
         """
+        if not hasattr(answers, "get"):
+            raise InputError(
+                f"The answers are a {type(answers).__name__}. Give a dict from positions to "
+                "labels, such as dict(zip(audit.positions, labels))."
+            )
         seen, found = np.zeros((2, len(self.sizes)), int)
         for position, stratum in zip(self.positions, self.strata, strict=True):
             if (label := answers.get(position)) is not None:
                 seen[stratum] += 1
                 found[stratum] += checked_label(label)
-        sizes, predicted = np.array(self.sizes, int), np.array(self.predicted, bool)
-        known, rng = self.known_positives, np.random.default_rng(0)
-
-        def count(which: np.ndarray) -> list[np.ndarray]:
-            strata = sizes[which], seen[which], found[which]
-            share = np.where(seen > 0, found / np.maximum(seen, 1), predicted)
-            return [
-                sizes[which] @ share[which],
-                *(_counts(*strata, up, rng) for up in (False, True)),
-            ]
-
-        hits, fewest_hits, most_hits = (known + part for part in count(predicted))
-        misses, fewest_misses, most_misses = count(~predicted)
-        flagged = known + sizes[predicted].sum()
+        rng = np.random.default_rng(0)
+        hits, misses = _Count.exactly(self.known_positives), _Count.exactly(0)
+        for size, predicted, n, x in zip(self.sizes, self.predicted, seen, found, strict=True):
+            estimate = size * (x / n if n else predicted)
+            count = _Count(estimate, *(_simulate(size, n, x, up, rng) for up in (False, True)))
+            hits, misses = (hits + count, misses) if predicted else (hits, misses + count)
+        flagged = self.known_positives + sum(compress(self.sizes, self.predicted))
         return AuditReport(
-            precision=_interval(hits / flagged, fewest_hits / flagged, most_hits / flagged),
+            precision=_interval(hits.estimate / flagged, hits.low / flagged, hits.high / flagged),
             recall=_interval(
-                hits / (hits + misses),
-                fewest_hits / (fewest_hits + most_misses),
-                most_hits / (most_hits + fewest_misses),
+                hits.estimate / (hits.estimate + misses.estimate),
+                hits.low / (hits.low + misses.high),
+                hits.high / (hits.high + misses.low),
             ),
-            positives=_interval(
-                hits + misses, fewest_hits + fewest_misses, most_hits + most_misses
-            ),
+            positives=_interval(**vars(hits + misses)),
             answered=int(seen.sum()),
             size=len(self.positions),
         )
 
 
 def draw_audit(score: np.ndarray, known: Mapping[int, bool], size: int, seed: int) -> Audit:
-    """Sample the series that are not `known`; a `score` above zero predicts a positive."""
-    check_count(size, "The audit's size", least=2)
-    rng = np.random.default_rng([seed, len(known), 1])
+    """Sample the series that are not `known`; a `score` above zero predicts a positive.
+
+    The strata are the predicted positives, the negatives that scored highest, and the rest.
+    """
+    check_count(size, "The audit's size", least=3)
     unknown = np.delete(np.arange(len(score)), list(known))
-    flagged, rest = unknown[score[unknown] > 0], unknown[score[unknown] <= 0]
-    size = min(size, len(unknown))
-    share = int(np.clip(size // 2, size - len(rest), len(flagged)))
+    ranked = unknown[np.argsort(-score[unknown], kind="stable")]
+    flagged = int(np.count_nonzero(score[unknown] > 0))
+    known_positives = sum(known.values())
+    near = min(flagged + known_positives, (len(ranked) - flagged) // 4)
+    groups = np.split(ranked, [flagged, flagged + near])
+    sizes = np.array([len(group) for group in groups])
+
+    rng = np.random.default_rng([seed, len(known), 1])
+    counts = _allocate(sizes, size)
     positions = np.concatenate(
-        [rng.choice(flagged, share, replace=False), rng.choice(rest, size - share, replace=False)]
+        [rng.choice(group, n, replace=False) for group, n in zip(groups, counts, strict=True)]
     )
-    strata, order = np.repeat([0, 1], [share, size - share]), rng.permutation(size)
+    order = rng.permutation(len(positions))
     return Audit(
-        positions[order].tolist(),
-        strata[order].tolist(),
-        (len(flagged), len(rest)),
-        (True, False),
-        sum(known.values()),
+        positions=tuple(positions[order].tolist()),
+        strata=tuple(np.repeat(range(len(groups)), counts)[order].tolist()),
+        sizes=tuple(sizes.tolist()),
+        predicted=(True, False, False),
+        known_positives=known_positives,
     )
 
 
-def _counts(
-    sizes: np.ndarray, seen: np.ndarray, found: np.ndarray, up: bool, rng: np.random.Generator
-) -> np.ndarray:
-    total = np.zeros(_DRAWS)
-    for size, n, x in zip(sizes, seen, found, strict=True):
-        yes, no = rng.gamma(x + up, size=_DRAWS), rng.gamma(n - x + (not up), size=_DRAWS)
-        total += x + rng.binomial(size - n, yes / (yes + no))
-    return total
+def _allocate(sizes: np.ndarray, total: int) -> np.ndarray:
+    """Seats in proportion to weight, by Adams's method, which gives each stratum one first."""
+    weights = _WEIGHTS * np.sqrt(sizes)
+    seats = [np.arange(min(size, total)) / w for size, w in zip(sizes, weights, strict=True)]
+    strata = np.repeat(range(len(sizes)), [len(one) for one in seats])
+    order = np.argsort(np.concatenate(seats), kind="stable")
+    return np.bincount(strata[order[:total]], minlength=len(sizes))
 
 
-def _interval(estimate: float, lows: np.ndarray, highs: np.ndarray) -> Interval:
-    low, high = (
-        np.quantile(lows, _TAIL, method="lower"),
-        np.quantile(highs, 1 - _TAIL, method="higher"),
-    )
-    return Interval(float(estimate), float(min(low, estimate)), float(max(high, estimate)))
+@dataclass(frozen=True)
+class _Count:
+    """A number of positives: its estimate, and simulated values that lean low and lean high."""
+
+    estimate: float
+    low: np.ndarray
+    high: np.ndarray
+
+    @classmethod
+    def exactly(cls, count: int) -> "_Count":
+        return cls(count, np.full(_DRAWS, count), np.full(_DRAWS, count))
+
+    def __add__(self, other: "_Count") -> "_Count":
+        return _Count(self.estimate + other.estimate, self.low + other.low, self.high + other.high)
+
+
+def _simulate(size: int, seen: int, found: int, up: bool, rng: np.random.Generator) -> np.ndarray:
+    """Plausible numbers of positives in a stratum, as if one more answer leant `up` or down.
+
+    If it always did, their quantiles would be the exact hypergeometric limits, which are wider
+    than they need be; half of the time, the mid-p limits, whose coverage dips to 92%.
+    """
+    extra = rng.random(_DRAWS) < (_LEAN if up else 1 - _LEAN)
+    yes, no = rng.gamma(found + extra), rng.gamma(seen - found + ~extra)
+    return found + rng.binomial(size - seen, yes / (yes + no))
+
+
+def _interval(estimate: float, low: np.ndarray, high: np.ndarray) -> Interval:
+    least = np.quantile(low, _TAIL, method="lower")
+    most = np.quantile(high, 1 - _TAIL, method="higher")
+    return Interval(float(estimate), float(min(least, estimate)), float(max(most, estimate)))

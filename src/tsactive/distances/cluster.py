@@ -45,13 +45,16 @@ def spread(
     `shared` goes to each worker once. Only a few tasks run ahead of the reader, so results do
     not pile up on the workers, and leaving the loop cancels the rest.
     """
-    ahead = _TASKS_AHEAD_A_THREAD * cluster_threads(client)
+    threads = cluster_threads(client)
     (sent,) = client.scatter([shared], broadcast=True, hash=False)
+    # Dask drops copies beyond the number of tasks that wait for them, and would send them again.
+    # These tasks, for which no worker has the resource, wait until the end.
+    holds = client.map(id, [sent] * threads, resources={"tsactive-hold": 1}, pure=False)
     # Inside a partial, Dask does not search a task for its own keys and collections.
     futures = (
         client.submit(partial(_on_one_thread, function, task), sent, pure=False) for task in tasks
     )
-    running = deque(islice(futures, ahead))
+    running = deque(islice(futures, _TASKS_AHEAD_A_THREAD * threads))
     try:
         with progress_bar(title, len(tasks), delay=1) as bar:
             while running:
@@ -61,7 +64,7 @@ def spread(
                 bar.update()
                 yield result
     finally:
-        for future in (*running, sent):
+        for future in (*running, *holds, sent):
             future.release()
 
 

@@ -10,9 +10,8 @@ import numpy as np
 
 from tsactive.data.ragged import Ragged
 from tsactive.distances.threads import run_tasks
-from tsactive.distances.tiles import DTW
+from tsactive.distances.tiles import DTW, require_matrix
 from tsactive.kernels.dtw import PLAIN
-from tsactive.kernels.recurrence import UNROLLED_CHANNELS
 
 _TOLERANCE = 1e-4
 _MOST_DRIFT = 0.95 * _TOLERANCE
@@ -30,7 +29,7 @@ def single_precision_matrix(
     together = 1 if options.independent else X.n_channels
     # How far a distance can move when every difference moves by 1.
     leverage = np.sqrt(path * together) * X.n_channels / together
-    additions = path * (together if together in UNROLLED_CHANNELS else 1) + 2 * X.n_channels
+    additions = path + 2 * X.n_channels
     drift = _ROUNDING * (additions / 2 + leverage + 3)
 
     with np.errstate(over="ignore", invalid="ignore"):
@@ -40,6 +39,7 @@ def single_precision_matrix(
             sizes = np.maximum.reduceat(np.abs(sides[0].values), X.starts[:-1])
             largest = np.max([sizes.max(), sides[-1].values.max(), -sides[-1].values.min()])
         if drift >= _MOST_DRIFT or not largest < _LARGEST_SAFE:
+            require_matrix(len(X), len(Y or X), 8 + 4)
             return options.matrix(X, Y, threads, "DTW", client).astype(np.float32)
     out = options.matrix(sides[0], None if Y is None else sides[1], threads, "DTW", client)
 

@@ -9,10 +9,10 @@ import numba
 from numba.core.registry import cpu_target
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-_REVISION = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
+HAS_FMA = "+fma" in _FEATURES
 
 
 def compiled(function: Callable[..., Any], signature: Any = None, **options: Any) -> Any:
@@ -20,8 +20,10 @@ def compiled(function: Callable[..., Any], signature: Any = None, **options: Any
 
     Threads come from the callers: numba's own do not survive a fork or two Python threads.
     """
-    # Numba's cache misses edits to callees in other files, so the name carries their hash.
-    function.__qualname__ = f"{function.__name__}_{_REVISION}"
+    # Numba's cache misses edits to callees in other files, so the name carries their hash. And
+    # the signature's: processes that save two versions under one name at once can swap them.
+    revision = hashlib.sha256(_SOURCES + str(signature).encode()).hexdigest()[:8]
+    function.__qualname__ = f"{function.__name__}_{revision}"
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     try:
         return numba.njit(signature, cache=True, **options)(function)

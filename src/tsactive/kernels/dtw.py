@@ -7,14 +7,15 @@ import numpy as np
 from numba import from_dtype, types
 
 from tsactive.kernels.compiler import REGISTER_BYTES, compiled, helper, read_only
-from tsactive.kernels.packing import aligned, pack_block, pack_query, padded_length
-from tsactive.kernels.recurrence import BLOCK_BYTES, ROWS, sweep
+from tsactive.kernels.packing import aligned, pack_block, pack_query, padded_length, prefetch
+from tsactive.kernels.recurrence import BLOCK_BYTES, ROWS, square_roots, sweep
 
 NO_BAND = -1
 # A tile pairs every query with every target, and is written as it is (PLAIN) or also MIRRORED.
 # On the DIAGONAL the queries are the targets. LISTED queries each have their own run of targets.
 PLAIN, MIRRORED, DIAGONAL, LISTED = range(4)
 _FEWEST_FOR_LANES = 3
+_ONE = np.uintp(1)  # unsigned positions spare numba's check for negative ones
 
 
 @helper
@@ -67,7 +68,7 @@ def _tile(
     row = aligned(widest * lanes, query_values)
     band = aligned(banded * 2 * (max(tallest, widest) + radius + ROWS) * lanes, query_values)
     sources, lengths = np.empty(lanes, np.int64), np.empty(lanes, np.int64)
-    ends = aligned(lanes, query_values)
+    ends = aligned(BLOCK_BYTES // out.itemsize, query_values)
 
     for channel in range(0, channels, together):
         for a, query in enumerate(queries):
@@ -77,14 +78,16 @@ def _tile(
         # The one part-filled block comes first: on the diagonal it meets the fewest queries.
         for stop in range((len(targets) - 1) % lanes + 1, len(targets) + 1, lanes):
             first = max(stop - lanes, 0)
-            shortest, longest = widest, 0
+            shortest, longest, length = widest, 0, 0
             for lane in range(lanes):
-                target = targets[min(first + lane, stop - 1)]
-                lengths[lane] = (target_starts[target + 1] - target_starts[target]) // channels
-                sources[lane] = target_starts[target] + channel * lengths[lane]
+                target = np.uintp(targets[np.uintp(min(first + lane, stop - 1))])
+                if target_starts[target + _ONE] - target_starts[target] != length * channels:
+                    length = (target_starts[target + _ONE] - target_starts[target]) // channels
+                lengths[lane], sources[lane] = length, target_starts[target] + channel * length
                 shortest, longest = min(shortest, lengths[lane]), max(longest, lengths[lane])
             pack_block(target_values, sources, lengths, together, block)
 
+            fetched, ahead = stop, len(targets) if together == channels else 0
             begin, end = 0, stop if mode == DIAGONAL else len(queries)
             if mode == LISTED:
                 begin = first * len(queries) // len(targets)
@@ -104,6 +107,11 @@ def _tile(
                 for top in range(height - padded_length(height), height, ROWS):
                     if cancelled[0]:
                         return
+                    # The next block's series travel from memory during this one's first sweeps.
+                    while fetched < ahead and (fetched - stop) * height < (top + ROWS) * lanes:
+                        target = np.uintp(targets[fetched])
+                        prefetch(target_values, target_starts[target], target_starts[target + _ONE])
+                        fetched += 1
                     sweep(
                         row, block, strips, band, strip_at, (below + ROWS - 1 - top) * lanes,
                         lanes, together, banded,
@@ -111,19 +119,25 @@ def _tile(
                     )  # fmt: skip
                     strip_at += ROWS * together
 
-                for lane in range(lanes):
-                    ends[lane] = row[np.uintp((lengths[lane] - 1) * lanes + lane)]
-                for lane in range(lanes):
-                    ends[lane] = np.sqrt(ends[lane])
-                # Unsigned positions spare numba's check for negative ones.
-                i = np.uintp(rows[a])
-                for lane in range(stop - first):
-                    j = np.uintp(columns[np.uintp(first + lane)])
-                    if mode == DIAGONAL and a > first + lane:
-                        continue
-                    out[i, j] = distance = ends[lane] + out[i, j] if channel else ends[lane]
-                    if mirrored:
-                        out[j, i] = distance
+                if shortest == longest and lanes > 1:
+                    square_roots(row, (longest - 1) * lanes, ends)
+                else:
+                    for lane in range(lanes):
+                        ends[lane] = row[np.uintp((lengths[lane] - 1) * lanes + lane)]
+                    square_roots(ends, 0, ends)
+                i, base = np.uintp(rows[a]), np.uintp(first)
+                skipped = max(0, a - first) if mode == DIAGONAL else 0
+                wanted = range(np.uintp(skipped), np.uintp(stop - first))
+                if channel:
+                    for k in wanted:
+                        ends[k] += out[i, np.uintp(columns[base + k])]
+                if mirrored:
+                    for k in wanted:
+                        j = np.uintp(columns[base + k])
+                        out[i, j] = out[j, i] = ends[k]
+                else:
+                    for k in wanted:
+                        out[i, np.uintp(columns[base + k])] = ends[k]
 
 
 def lanes_of(dtype: np.dtype) -> int:

@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from tsactive.kernels.compiler import REGISTER_BYTES, helper
@@ -17,6 +19,22 @@ _CACHE_LINE = 64
 def aligned(size: int, like: np.ndarray) -> np.ndarray:
     spare = np.empty(size + _CACHE_LINE // like.itemsize, like.dtype)
     return spare[-np.intp(spare.ctypes.data) % _CACHE_LINE // like.itemsize :]
+
+
+@intrinsic
+def prefetch(_: Any, values: Any, start: Any, stop: Any) -> Any:
+    """Start loading `values[start:stop]` into the second-level cache, and do not wait."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        line = cgutils.intp_t(_CACHE_LINE * 8 // signature.args[0].dtype.bitwidth)
+        with cgutils.for_range_slice(builder, *arguments[1:], line) as (at, _):
+            address = builder.bitcast(builder.gep(data, [at]), cgutils.voidptr_t)
+            builder.call(hint, [address, *map(cgutils.int32_t, (0, 2, 1))])  # read, level, data
+
+    return types.void(values, types.intp, types.intp), emit
 
 
 @intrinsic

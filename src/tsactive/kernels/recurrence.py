@@ -14,12 +14,12 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from tsactive.kernels.compiler import REGISTER_BYTES
+from tsactive.kernels.compiler import HAS_FMA, REGISTER_BYTES
 from tsactive.kernels.vectors import Value, Vectors
 
 ROWS = 4
 BLOCK_BYTES = 2 * REGISTER_BYTES
-UNROLLED_CHANNELS = (1, 2, 3)
+_UNROLLED_CHANNELS = (1, 2, 3)
 
 
 def _emit_sweep(
@@ -28,16 +28,21 @@ def _emit_sweep(
 ) -> None:  # fmt: skip
     builder, index = v.builder, cgutils.intp_t
     channels = index(unrolled) if unrolled else channels
+    minus_one = v.opaque(-1)
 
     def column(j: Value, before: list[Value]) -> list[Value]:
         """`before[r]` is the previous column's cell one row above row r."""
         targets = v.at(block, builder.mul(j, channels), v.width)
 
-        def add_channel(c: Value, r: int, total: Value | None) -> Value:
+        def add_channel(c: Value | int, r: int, total: Value | None) -> Value:
             query = v.broadcast(v.at(v.at(strip, c, ROWS), r))
-            return v.add_square(total, builder.fsub(v.load(v.at(targets, c, v.width)), query))
+            target = v.load(v.at(targets, c, v.width))
+            # The adders also take the minima, so one subtraction goes to the idler multipliers.
+            if HAS_FMA and c == 0:
+                return v.add_square(total, v.call("fmuladd", minus_one, query, target))
+            return v.add_square(total, builder.fsub(target, query))
 
-        def add_to_all(c: Value, costs: list[Any]) -> list[Value]:
+        def add_to_all(c: Value | int, costs: list[Any]) -> list[Value]:
             return [add_channel(c, r, cost) for r, cost in enumerate(costs)]
 
         costs: list[Any] = [
@@ -45,15 +50,21 @@ def _emit_sweep(
             for r in range(ROWS)
         ]
         if not unrolled:
-            costs = v.loop(index(1), channels, add_to_all(index(0), costs), add_to_all)
+            costs = v.loop(index(1), channels, add_to_all(0, costs), add_to_all)
+        elif unrolled > 1:
+            for c in range(unrolled):
+                costs = add_to_all(c, costs)
 
         cells = [v.load(v.at(row, j, v.width))]
         for r, cost in enumerate(costs):
-            cell = v.minimum(v.minimum(before[r], before[r + 1]), cells[-1])
-            cell = cell if cost is None else builder.fadd(cell, cost)
-            for c in range(unrolled or 0):  # straight onto the cell, which saves an addition
-                cell = add_channel(index(c), r, cell)
-            cells.append(cell)
+            diagonal, left, up = before[r], before[r + 1], cells[-1]
+            if unrolled == 1:
+                # So little work is bound by the wait for `left`, which therefore joins last.
+                # The square goes straight onto the cell, which saves an addition.
+                least = v.minimum(left, v.minimum(diagonal, up))
+                cells.append(add_channel(0, r, builder.fadd(least, cost) if banded else least))
+            else:
+                cells.append(builder.fadd(v.minimum(v.minimum(diagonal, left), up), cost))
         v.store(cells[-1], v.at(row, j, v.width))
         return cells
 
@@ -91,7 +102,9 @@ def sweep(
         widths = (BLOCK_BYTES * 8 // dtype.bitwidth, 1)
 
         done = builder.append_basic_block("swept")
-        for width, unrolled, has_band in product(widths, (*UNROLLED_CHANNELS, None), (False, True)):
+        for width, unrolled, has_band in product(
+            widths, (*_UNROLLED_CHANNELS, None), (False, True)
+        ):
             wanted = [(lanes, width), (banded, has_band), *[(channels, unrolled)] * bool(unrolled)]
             fits = cgutils.true_bit
             for value, number in wanted:
@@ -105,3 +118,19 @@ def sweep(
 
     whole = types.intp
     return types.void(row, block, strips, band, *[whole] * 4, types.boolean, *[whole] * 3), emit
+
+
+@intrinsic
+def square_roots(_: Any, squares: Any, at: Any, roots: Any) -> Any:
+    """Fill `roots` with the square roots of the `BLOCK_BYTES` at `squares[at:]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> None:
+        squares, roots = (
+            context.make_array(signature.args[k])(context, builder, arguments[k]).data
+            for k in (0, 2)
+        )
+        dtype = signature.args[0].dtype
+        v = Vectors(builder, context.get_value_type(dtype), BLOCK_BYTES * 8 // dtype.bitwidth)
+        v.store(v.call("sqrt", v.load(v.at(squares, arguments[1]))), roots)
+
+    return types.void(squares, types.intp, roots), emit

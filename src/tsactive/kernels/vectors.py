@@ -32,10 +32,13 @@ class Vectors:
         self.builder.store(vector, self._cast(pointer), align=self.bits // 8)
 
     def broadcast(self, pointer: Value) -> Value:
-        first = self.builder.insert_element(
-            self.type(ir.Undefined), self.builder.load(pointer), cgutils.int32_t(0)
-        )
-        return self.shuffle(first, first, [0] * self.width)
+        return self._repeat(self.builder.load(pointer))
+
+    def opaque(self, number: int) -> Value:
+        """A constant hidden from the optimiser, which would simplify operations on it away."""
+        word = cgutils.int32_t
+        hidden = self.builder.asm(ir.FunctionType(word, [word]), "", "=r,0", [word(number)], False)
+        return self._repeat(self.builder.sitofp(hidden, self.scalar))
 
     def shuffle(self, a: Value, b: Value, picks: list[int]) -> Value:
         mask = ir.Constant(ir.VectorType(cgutils.int32_t, len(picks)), picks)
@@ -58,10 +61,14 @@ class Vectors:
         """`total + term * term`, fused where the processor can."""
         if total is None:
             return self.builder.fmul(term, term)
-        name = f"llvm.fmuladd.v{self.width}f{self.bits}"
-        kind = ir.FunctionType(self.type, [self.type] * 3)
-        fused = cgutils.get_or_insert_function(self.builder.module, kind, name)
-        return self.builder.call(fused, [term, term, total])
+        return self.call("fmuladd", term, term, total)
+
+    def call(self, operation: str, *vectors: Value) -> Value:
+        """One of LLVM's lane-wise operations, such as "sqrt"."""
+        name = f"llvm.{operation}.v{self.width}f{self.bits}"
+        kind = ir.FunctionType(self.type, [self.type] * len(vectors))
+        function = cgutils.get_or_insert_function(self.builder.module, kind, name)
+        return self.builder.call(function, vectors)
 
     def loop(
         self,
@@ -77,6 +84,10 @@ class Vectors:
             for value, slot in zip(updated, slots, strict=True):
                 self.builder.store(value, slot)
         return [self.builder.load(slot) for slot in slots]
+
+    def _repeat(self, scalar: Value) -> Value:
+        first = self.builder.insert_element(self.type(ir.Undefined), scalar, cgutils.int32_t(0))
+        return self.shuffle(first, first, [0] * self.width)
 
     def _cast(self, pointer: Value) -> Value:
         return self.builder.bitcast(pointer, self.type.as_pointer())

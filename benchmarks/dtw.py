@@ -1,0 +1,141 @@
+"""Time DTW beside the fastest of aeon, dtaidistance, tsdistances and tslearn for each job.
+
+Every library runs on one thread, through its public functions, on the same random walks.
+Name some of the tables, or get them all.
+"""
+
+from functools import partial
+from statistics import geometric_mean
+
+import click
+import numpy as np
+from dtw_peers import PEERS, fastest
+from peak import peak_operations
+from timing import best_times
+
+import tsactive as ta
+from tsactive.kernels.compiler import REGISTER_BYTES
+
+# (channels, length): how many series, for about a second of a peer's time on all pairs
+SHAPES = {(1, 150): 250, (3, 200): 150, (6, 100): 250, (24, 50): 350, (12, 20): 900, (2, 8): 2500}
+PAIRS = [(1, 100), (3, 100), (6, 100), (24, 100), (100, 100), (1, 1000), (6, 1000)]
+TRIAL = 8  # peers are chosen on an eighth of the series
+
+
+def walks(count, channels, length, seed=0):
+    return np.random.default_rng(seed).normal(size=(count, channels, length)).cumsum(axis=2)
+
+
+def race(X, Y, radius, ours, turns):
+    """The fastest peer's name, its time, and the time of each of our calls."""
+    few = [None if side is None else side[: max(1, len(side) // TRIAL)] for side in (X, Y)]
+    name = fastest(*few, radius, ta.pairwise_dtw(*few, radius))
+    return name, *best_times([PEERS[name](X, Y, radius), *ours], turns)
+
+
+def row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def header(*titles):
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def all_pairs(turns):
+    """All pairs: 10⁹ cells a second, speed-up, and share of the arithmetic peak"""
+    peak, ratios = peak_operations(), []
+    print(f"Peak: {peak / 1e9:.0f} × 10⁹ float64 operations a second.\n")
+    header("channels × length", "series", "fastest peer", "float64", "float32")
+    for (channels, length), count in SHAPES.items():
+        X = walks(count, channels, length)
+        ours = [partial(ta.pairwise_dtw, X, dtype=kind, n_jobs=1) for kind in (float, np.float32)]
+        name, theirs, *times = race(X, None, None, ours, turns)
+        cells = count * (count - 1) / 2 * length**2
+        # A cell needs a subtraction and a multiply-add for each channel, and two minima.
+        least = cells * (2 * channels + 2) / peak
+        ratios.append([theirs / time for time in times])
+        figures = [
+            f"{cells / time / 1e9:.1f}, {theirs / time:.0f}×, {best / time:.0%}"
+            for time, best in zip(times, (least, least / 2), strict=True)
+        ]
+        row(f"{channels} × {length}", f"{count}", f"{cells / theirs / 1e9:.2f} {name}", *figures)
+    means = [f"**{geometric_mean(column):.0f}×**" for column in zip(*ratios, strict=True)]
+    row("geometric mean", "", "", *means)
+
+
+def speed_ups(job, turns):
+    header("channels × length", "fastest peer", "peer, ms", "tsactive, ms", "speed-up")
+    ratios = []
+    for (channels, length), count in SHAPES.items():
+        X, Y, radius = job(count, channels, length)
+        call = partial(ta.pairwise_dtw, X, Y, radius, n_jobs=1)
+        name, theirs, ours = race(X, Y, radius, [call], turns)
+        ratios.append(theirs / ours)
+        times = [f"{time * 1e3:.1f}" for time in (theirs, ours)]
+        row(f"{channels} × {length}", name, *times, f"{ratios[-1]:.1f}×")
+    row("geometric mean", "", "", "", f"**{geometric_mean(ratios):.1f}×**")
+
+
+def unequal(turns):
+    """All pairs, with lengths from half to one and a half times the shape's"""
+
+    def job(count, channels, length):
+        lengths = np.random.default_rng(0).integers(length // 2, length * 3 // 2 + 1, count)
+        return [walks(1, channels, n, seed)[0] for seed, n in enumerate(lengths)], None, None
+
+    speed_ups(job, turns)
+
+
+def band(turns):
+    """All pairs, with a radius of 10% of the length"""
+    speed_ups(lambda *shape: (walks(*shape), None, round(shape[2] / 10)), turns)
+
+
+def one_to_many(turns):
+    """One series against 20 times as many as in the other tables"""
+    speed_ups(lambda n, *shape: (walks(1, *shape, seed=1), walks(20 * n, *shape), None), turns)
+
+
+def threads(turns):
+    """Two threads against one, on all pairs of four times as many series"""
+    header("channels × length", "one thread, ms", "two threads, ms", "speed-up")
+    ratios = []
+    for (channels, length), count in SHAPES.items():
+        X = walks(4 * count, channels, length)
+        one, two = best_times([partial(ta.pairwise_dtw, X, n_jobs=n) for n in (1, 2)], turns)
+        ratios.append(one / two)
+        row(f"{channels} × {length}", f"{one * 1e3:.0f}", f"{two * 1e3:.0f}", f"{one / two:.2f}×")
+    row("geometric mean", "", "", f"**{geometric_mean(ratios):.2f}×**")
+
+
+def single(turns):
+    """A single pair"""
+    header("channels × length", "fastest peer", "peer, µs", "tsactive, µs", "speed-up")
+    for channels, length in PAIRS:
+        X, Y = (walks(1, channels, length, seed) for seed in (0, 1))
+        name, theirs, ours = race(X, Y, None, [partial(ta.dtw, X[0], Y[0])], turns)
+        times = [f"{time * 1e6:.0f}" for time in (theirs, ours)]
+        row(f"{channels} × {length}", name, *times, f"{theirs / ours:.1f}×")
+
+
+TABLES = {
+    table.__name__.replace("_", "-"): table
+    for table in (all_pairs, unequal, band, one_to_many, threads, single)
+}
+
+
+@click.command(help=__doc__)
+@click.argument("tables", nargs=-1, type=click.Choice(list(TABLES)))
+@click.option("--turns", type=click.IntRange(1), default=3, show_default=True)
+def main(tables, turns):
+    print(f"Compiled for {REGISTER_BYTES * 8}-bit vectors.")
+    for kind in (float, np.float32):
+        ta.pairwise_dtw(walks(4, 1, 4), dtype=kind)  # compile
+    for name in tables or TABLES:
+        print(f"\n{TABLES[name].__doc__}:\n")
+        TABLES[name](turns)
+
+
+if __name__ == "__main__":
+    main()

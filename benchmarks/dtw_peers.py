@@ -1,0 +1,76 @@
+"""The other libraries' DTW, each on one thread and with the series already in its own layout.
+
+A peer takes (X, Y, radius), where X and Y hold (channels, time) series and Y may be None. It
+returns the call to time, or None if it cannot do the job.
+"""
+
+from functools import partial
+
+import numpy as np
+import tsdistances
+from aeon.distances import dtw_distance, dtw_pairwise_distance
+from dtaidistance import dtw as dtai
+from timing import best_times
+from tslearn.metrics import cdist_dtw, dtw
+from tslearn.utils import to_time_series_dataset
+
+
+def _single(X, Y):
+    return Y is not None and len(X) == len(Y) == 1
+
+
+def _aeon(X, Y, radius):
+    window = None if radius is None else radius / X[0].shape[1] + 1e-9
+    if _single(X, Y):
+        return partial(dtw_distance, X[0], Y[0], window=window)
+    return partial(dtw_pairwise_distance, X, Y, window=window, n_jobs=1)
+
+
+def _dtaidistance(X, Y, radius, pruning):
+    options = {"use_pruning": pruning, "use_ndim": len(X[0]) > 1}
+    if radius is not None:
+        options["window"] = radius + 1
+    series = [np.ascontiguousarray(one.T.squeeze()) for one in [*X, *([] if Y is None else Y)]]
+    if _single(X, Y):
+        return partial(dtai.distance_fast, *series, **options)
+    if isinstance(X, np.ndarray):
+        series = np.array(series)
+    if Y is not None:
+        options |= {"block": ((0, len(X)), (len(X), len(series))), "compact": True}
+    return partial(dtai.distance_matrix, series, use_c=True, parallel=False, **options)
+
+
+def _tsdistances(X, Y, radius):
+    if not isinstance(X, np.ndarray) or X.shape[1] > 1:
+        return None
+    band = 1.0 if radius is None else radius / X.shape[2]
+    return partial(tsdistances.dtw_distance, X[:, 0], None if Y is None else Y[:, 0], band, False)
+
+
+def _tslearn(X, Y, radius):
+    sides = [to_time_series_dataset([one.T for one in side]) for side in (X, Y) if side is not None]
+    if _single(X, Y):
+        return partial(dtw, sides[0][0], sides[1][0], sakoe_chiba_radius=radius)
+    return partial(cdist_dtw, *sides, sakoe_chiba_radius=radius, n_jobs=1)
+
+
+PEERS = {
+    "aeon": _aeon,
+    "dtaidistance": partial(_dtaidistance, pruning=False),
+    "dtaidistance, pruned": partial(_dtaidistance, pruning=True),
+    "tsdistances": _tsdistances,
+    "tslearn": _tslearn,
+}
+_SQUARED = ("aeon", "tsdistances")
+
+
+def fastest(X, Y, radius, expected):
+    """The name of the quickest peer on this job, of those that give the expected distances."""
+    calls = {}
+    for name, peer in PEERS.items():
+        if call := peer(X, Y, radius):
+            if np.allclose(np.ravel(call()), expected.ravel() ** (2 if name in _SQUARED else 1)):
+                calls[name] = call
+            else:
+                print(f"({name} gives other distances in the next row, and is left out)")
+    return min(zip(best_times(list(calls.values()), 2), calls, strict=True))[1]

@@ -26,6 +26,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
+    "axes.axisbelow": True,
     "grid.color": "0.92",
     "legend.frameon": False,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
@@ -60,7 +61,7 @@ def draw_curves(axes: Axes, answers: ArrayLike, samples: Mapping[str, ArrayLike]
         mean = values.mean(axis=0)
         lines += axes.plot(
             x, mean, "--" if name == BASELINE else "-", color=colour, linewidth=1.3, label=name,
-            marker=marker, markersize=3, markevery=max(1, len(x) // 5),
+            marker=marker, markersize=3, markevery=max(1, len(x) // 5), clip_on=False,
         )  # fmt: skip
         if len(values) > 1:
             error = values.std(axis=0, ddof=1) / np.sqrt(len(values))

@@ -6,7 +6,9 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, cached_property
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
@@ -20,7 +22,7 @@ from tsactive.version import __version__
 
 _PACKAGE = Path(__file__).parent.parent
 _INSTALLED = (
-    _PACKAGE,
+    str(_PACKAGE),
     sysconfig.get_path("stdlib"),
     site.getusersitepackages(),
     *site.getsitepackages(),
@@ -118,49 +120,55 @@ class _Walk:
             return [thing.fget]
         if isinstance(thing, cached_property):
             return [thing.func]
-        if hasattr(thing, "__wrapped__"):  # a static or class method; a cached or compiled function
-            return [thing.__wrapped__]
+        if hasattr(thing, "__wrapped__") and not _is_own(type(thing).__module__):
+            return [thing.__wrapped__]  # a static or class method; a cached or compiled function
         try:
             reduced = thing.__reduce_ex__(4)
-        except TypeError:  # it cannot be pickled: a lock, an open file
+        except Exception:  # it cannot be pickled: a lock, an open file
             return [repr(thing)]
         if isinstance(reduced, str):
             return [reduced]
         return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
     def _definition(self, thing: type | FunctionType | ModuleType) -> list[Any]:
-        name = thing.__name__ if isinstance(thing, ModuleType) else str(thing.__module__)
-        file = getattr(sys.modules.get(name), "__file__", None)
+        module = thing.__name__ if isinstance(thing, ModuleType) else str(thing.__module__)
         closure = thing.__closure__ if isinstance(thing, FunctionType) else None
-        if name in sys.builtin_module_names or _is_library(file):
-            made_here = closure if "<locals>" in getattr(thing, "__qualname__", "") else None
-            wrapped = vars(thing).get("__wrapped__")
-            return [name, getattr(thing, "__qualname__", ""), _file_hash(file), made_here, wrapped]
-        self.own_modules.add(name)
+        if not _is_own(module):
+            name = getattr(thing, "__qualname__", "")
+            return [module, name, _file_hash(module), closure if "<locals>" in name else None]
+        self.own_modules.add(module)
         if isinstance(thing, FunctionType):
-            used = {key: thing.__globals__.get(key) for key in _globals_read(thing.__code__)}
+            used = list(_used(thing.__code__, thing.__globals__))
             return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, closure, used]
         members = sorted(item for item in vars(thing).items() if item[0] not in _INCIDENTAL)
         return [getattr(thing, "__bases__", ()), members]
 
 
-def _is_library(file: str | None) -> bool:
-    if file is None:
-        return False
-    return not file.endswith(".py") or any(map(Path(file).is_relative_to, _INSTALLED))
+def _file(module: str) -> Path | None:
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return Path(file) if file and Path(file).is_file() else None
+
+
+def _is_own(module: str) -> bool:
+    if (file := _file(module)) is None:
+        return module not in sys.builtin_module_names
+    return file.suffix == ".py" and not any(file.is_relative_to(place) for place in _INSTALLED)
 
 
 @cache
-def _file_hash(file: str | None) -> str | None:
-    if file is None or not Path(file).is_file():
-        return None
-    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
+def _file_hash(module: str) -> str | None:
+    return hashlib.sha256(file.read_bytes()).hexdigest() if (file := _file(module)) else None
 
 
-def _globals_read(code: CodeType) -> Iterator[str]:
+def _used(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
+    """The globals that a function reads, and the modules that it imports as it runs."""
     for instruction in dis.get_instructions(code):
         if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            yield instruction.argval
+            yield namespace.get(instruction.argval)
+        elif instruction.opname == "IMPORT_NAME":
+            for name in (instruction.argval, f".{instruction.argval}"):
+                with suppress(ImportError, TypeError, ValueError):
+                    yield import_module(name, namespace.get("__package__"))
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _globals_read(constant)
+            yield from _used(constant, namespace)

@@ -11,7 +11,7 @@ METRICS = ("f1", "precision", "recall", "average_precision")
 
 def measure(truth: np.ndarray, predicted: np.ndarray, probability: np.ndarray) -> list[float]:
     """The `METRICS`, given at least one true positive. With none predicted, precision is 0."""
-    hits, claimed, real = map(np.count_nonzero, (truth & predicted, predicted, truth))
+    hits, claimed, real = (int(np.count_nonzero(m)) for m in (truth & predicted, predicted, truth))
     f1 = 2 * hits / (claimed + real)
     return [f1, hits / max(claimed, 1), hits / real, average_precision(truth, probability)]
 

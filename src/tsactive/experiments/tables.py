@@ -1,5 +1,6 @@
 """A comparison's table as Markdown and LaTeX, and any frame as CSV. Names stay plain text."""
 
+import csv
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import pandas as pd
 
 from tsactive.experiments.significance import Ranking
 
+_FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.]+([eE][+-]?\d+)?\Z))")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -95,10 +97,11 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """An apostrophe goes before any name that a spreadsheet would run as a formula."""
 
     def as_text(name: str) -> str:
-        return f"'{name}" if re.match(r"[=@\t\r]|[+-](?![\d.]+([eE][+-]?\d+)?\Z)", name) else name
+        return f"'{name}" if _FORMULA.match(name) else name
 
     names = frame.columns.intersection(["dataset", "positive_class", "strategy", "first", "second"])
-    frame.assign(**{name: frame[name].map(as_text) for name in names}).to_csv(path, index=False)
+    guarded = frame.assign(**{name: frame[name].map(as_text) for name in names})
+    guarded.to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC)  # some split at semicolons
 
 
 def _row(title: str, values: pd.Series, form: str = ".3f", best: Callable = max) -> Row:

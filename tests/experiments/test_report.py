@@ -1,0 +1,120 @@
+"""Summaries, tests of significance, tables and figures."""
+
+import json
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import tsactive as ta
+from tsactive.experiments.figures import draw_curves
+from tsactive.experiments.run import SCORES
+from tsactive.experiments.significance import datasets_needed, holm, rank
+from tsactive.experiments.summary import mean_curves
+
+
+def run(f1, answers=(0, 2, 3), **keys):
+    columns = {"dataset": "d", "positive_class": "a", "repeat": 0, "strategy": "s", "seed": 0}
+    rest = {"answers": answers, "positives_found": 1, "seconds": 0.5, "labelled": "7"}
+    return pd.DataFrame(columns | keys | rest | dict.fromkeys(SCORES, f1))
+
+
+def test_summary_of_curves_worked_by_hand():
+    runs = [run([0, 0.9, 0.3]), run([0.6, 0.6, 0.6], repeat=1), run([0.2, 0.2, 0.8], repeat=2)]
+    (row,) = ta.summarise(pd.concat(runs)).itertuples()
+    assert row.runs == 3
+    assert row.area_test_f1 == pytest.approx((0.5 + 0.6 + 0.3) / 3)
+    assert row.final_pool_recall == pytest.approx((0.3 + 0.6 + 0.8) / 3)
+    assert (row.answers_to_target, row.reached_target) == (3, pytest.approx(2 / 3))
+    assert ta.summarise(pd.concat(runs), target_f1=0.85).answers_to_target.item() == np.inf
+    assert ta.summarise(pd.concat(runs), by="repeat").answers_to_target.tolist() == [2, np.inf, 3]
+
+
+def test_a_run_with_no_answers_has_its_one_score_as_its_area():
+    assert ta.summarise(run([0.4], answers=[0])).area_test_f1.item() == 0.4
+
+
+def test_mean_curves_weigh_datasets_equally_and_extend_short_runs():
+    runs = [run([0, 0, 0]), run([0, 1, 1], positive_class="b"), run([0, 1], [0, 2], dataset="e")]
+    assert mean_curves(pd.concat(runs), "test_f1")["s"].to_numpy().tolist() == [[0, 0.75, 0.75]]
+
+
+def test_a_band_is_one_standard_error():
+    axes = Figure().subplots()
+    (line,) = draw_curves(axes, [0, 1], {"s": [[0.2, 0.5], [0.6, 0.5]]})
+    assert line.get_ydata() == pytest.approx([0.4, 0.5])
+    corners = axes.collections[0].get_paths()[0].vertices
+    assert {round(y, 9) for x, y in corners if x == 0} == {0.2, 0.6}
+
+
+def test_holm_worked_by_hand():
+    assert holm(np.array([0.04, 0.01, 0.03, 0.005])) == pytest.approx([0.06, 0.03, 0.06, 0.02])
+    assert holm(np.array([0.9, 0.6])).tolist() == [1, 1]
+
+
+def test_the_p_value_matches_a_count_of_all_sign_patterns():
+    lead = np.array([1, 2, -3, 4, 5, 6, -7, 8, 9])
+    sums = np.array(list(product([-1, 1], repeat=9))) @ np.abs(lead)
+    (pair,) = rank(pd.DataFrame({"a": 0, "b": lead / 100})).pairs.itertuples()
+    assert (pair.first, pair.wins, pair.losses) == ("b", 7, 2)
+    assert pair.p == pytest.approx(np.mean(np.abs(sums) >= lead.sum()))
+
+
+@pytest.mark.parametrize(("strategies", "needed"), [(2, 6), (3, 7), (5, 9)])
+def test_too_few_datasets_are_not_tested(strategies, needed):
+    assert datasets_needed(strategies * (strategies - 1) // 2) == needed
+    sweep = pd.DataFrame(np.outer(np.arange(needed) + 1, np.arange(strategies)))
+    assert len(rank(sweep).differences()) == len(rank(sweep).pairs)
+    assert rank(sweep).cliques() == []
+    assert rank(sweep[1:]).pairs.p.isna().all()
+    assert f"need at least {needed}, not {needed - 1}" in rank(sweep[1:]).verdict()
+
+
+def test_strategies_that_do_not_differ_are_joined():
+    noise = np.random.default_rng(0).normal(0, 0.01, 12)
+    scores = {"low": 0.1 + noise, "best": 0.9, "left": 0.5 + noise, "right": 0.5 + noise}
+    ranking = rank(pd.DataFrame(scores))
+    assert ranking.ranks.to_dict() == {"best": 1, "left": 2.5, "right": 2.5, "low": 4}
+    assert ranking.cliques() == [["left", "right"]]
+    assert "best beats left" in ranking.verdict()
+    assert "left beats right" not in ranking.verdict()
+
+
+def test_the_folder_holds_the_results_and_how_they_were_made(compare, splits, tmp_path):
+    datasets = {f"d{k}": splits(k) for k in range(6)}
+    curves = compare(datasets, out=tmp_path, positive_class="a", seed=np.int64(3))
+    saved = pd.read_csv(tmp_path / "curves.csv", dtype={"labelled": str})
+    pd.testing.assert_frame_equal(saved, curves)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "summary.csv"), ta.summarise(curves))
+    assert len(pd.read_csv(tmp_path / "runs.csv")) == 24
+    assert pd.read_csv(tmp_path / "significance.csv").p_holm.between(0, 1).all()
+    for name in ("table.md", "table.tex"):
+        text = (tmp_path / name).read_text()
+        assert "across 6 datasets" in text
+        assert all(f"{area:.3f}" in text for area in ta.summarise(curves).area_test_f1)
+    record = json.loads((tmp_path / "settings.json").read_text())
+    assert (record["settings"]["seed"], record["versions"]["tsactive"]) == (3, ta.__version__)
+    assert record["strategies"]["he"] == repr(ta.He())
+    for name in ("curves", "curves_by_dataset", "critical_difference"):
+        assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert (tmp_path / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_names_stay_text(compare, splits, tmp_path):
+    datasets = {r"=a|b_c $\x$ 5%": splits(classes=["-1", "@b"])}
+    compare(datasets, {"_<i>": "he"}, out=tmp_path, budget=1, repeats=1)
+    runs = pd.read_csv(tmp_path / "runs.csv")
+    assert runs.dataset.str.startswith("'=").all()
+    assert set(runs.positive_class) == {"-1", "'@b"}
+    assert r"=a\textbar{}b\_c \$\textbackslash{}x\$ 5\% &" in (tmp_path / "table.tex").read_text()
+    markdown = (tmp_path / "table.md").read_text()
+    assert r"| =a\|b_c \$\\x\$ 5% " in markdown
+    assert r"\_\<i\>" in markdown
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_the_baseline_alone_is_reported(compare, tmp_path):
+    compare(strategies="random", out=tmp_path)
+    assert "nothing to test" in (tmp_path / "table.md").read_text()

@@ -22,7 +22,7 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
         if np.iscomplexobj(values):
             raise TypeError("the values are complex")
         return np.ma.filled(np.asanyarray(values, dtype=np.float64), np.nan).view(np.ndarray)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(
             f"{name} is not an array of real numbers with channels of one length: {error}."
         ) from None

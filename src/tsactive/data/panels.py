@@ -96,7 +96,8 @@ def _from_levels(frame: pd.DataFrame) -> Panel:
         for name, cells in zip(table.names[2:], table.columns[2:], strict=True)
         if holds_numbers(cells) or is_empty(cells)
     ]
-    channels = [name for name in numeric if not names.fits(name, names.LABEL[:1])] or numeric
+    reserved = (names.ID[0], names.TIME[0], names.LABEL[0])
+    channels = [name for name in numeric if not names.fits(name, reserved)] or numeric
     options = TableOptions("(id)", "(time)", channels=tuple(channels) or None, layout="long")
     panel = to_panel(table, options)
     return replace(panel, channels=None) if _counts(frame.columns) else panel

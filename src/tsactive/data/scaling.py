@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from tsactive.data.ragged import Ragged
+from tsactive.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Scaling:
             shifted = cube - origin
             total += np.einsum("nct->c", shifted)
             squares += np.einsum("nct,nct->c", shifted, shifted)
+        if not np.isfinite(squares).all():
+            raise InputError(
+                f"Channel {np.argmin(np.isfinite(squares))} has values too large to scale. If a "
+                "number such as 1e308 stands for a missing value, replace it with NaN."
+            )
         shift = total / steps
         deviation = np.sqrt(np.maximum(squares / steps - shift**2, 0))
         deviation[deviation == 0] = 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from tsactive.data.tables.options import TableOptions, option
 from tsactive.data.tables.roles import Roles
-from tsactive.data.tables.table import TEXT, Table, as_text, distinct, matches
+from tsactive.data.tables.table import TEXT, Table, as_text, distinct, matches, varies_within
 from tsactive.errors import InputError
 
 _TOTALS = r"((grand|sub) ?)?(totals?|sum|average|mean):?"
@@ -44,7 +44,7 @@ def refuse_hidden_label(
 ) -> None:
     """In a long table: a class number that never changes within a series, while others do."""
     suspects = [column for column, values in columns.items() if _are_classes(values[first_rows])]
-    steady = [c for c in suspects if np.array_equal(columns[c][first_rows][series], columns[c])]
+    steady = [c for c in suspects if not varies_within(series, columns[c])]
     if steady and len(steady) < len(columns):
         raise _label_error(table, steady[0], "is one whole number throughout each series")
 

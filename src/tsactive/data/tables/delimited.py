@@ -1,7 +1,9 @@
 """Text with a separator between cells, to a `Table`."""
 
 import csv
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -9,22 +11,24 @@ import pyarrow as pa
 import pyarrow.csv
 
 from tsactive.data.tables.dialect import Dialect, Row, find_dialect, rows
-from tsactive.data.tables.names import as_step
+from tsactive.data.tables.names import CHANNEL, ID, TIME, as_step, fits, is_reserved, key
 from tsactive.data.tables.options import TableOptions, option
-from tsactive.data.tables.table import TEXT, Table, flags, tidy
+from tsactive.data.tables.table import TEXT, Table, flags, is_empty, tidy
 from tsactive.data.tables.windows import check_size
 from tsactive.errors import InputError
 
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 
-def from_text(text: str, source: str, options: TableOptions) -> Table:
+
+def from_text(text: str, source: str, options: TableOptions, known: dict[str, Dialect]) -> Table:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(
             f"{source}, line {line} holds a NUL character, so it is not a text table. Save it as "
             f"CSV in UTF-8, or set {option('encoding')}, perhaps to utf-16."
         )
-    dialect = find_dialect(text, source, options)
-    columns = _split_regular(text, dialect) or _split_irregular(text, dialect, source)
+    dialect = find_dialect(text, source, options, known)
+    columns = _split_regular(text, dialect, options) or _split_irregular(text, dialect, source)
 
     def place(row: int) -> str:
         try:
@@ -46,26 +50,54 @@ def _data_rows(text: str, dialect: Dialect) -> Iterator[Row]:
     return rows(text, dialect.separator, dialect.first.start, dialect.first.line)
 
 
-def _split_regular(text: str, dialect: Dialect) -> list[pa.Array] | None:
+def _split_regular(text: str, dialect: Dialect, options: TableOptions) -> list[pa.Array] | None:
     """With Arrow's parser, which is fast but takes only rows of one width and tidy quotes."""
-    separator, body = dialect.separator, text[dialect.first.start :]
-    quoted = '"' in body
-    if separator == " " or (quoted and (body.count('"') % 2 or f'{separator} "' in body)):
+    separator, first = dialect.separator, dialect.first
+    quoted = text.find('"', first.start) >= 0
+    if quoted and (text.count('"', first.start) % 2 or f'{separator} "' in text):
         return None
-    if len(dialect.first.cells) < dialect.width or any(dialect.first.cells[dialect.width :]):
+    if separator == " " or len(first.cells) < dialect.width:
         return None
-    keys = [str(number) for number in range(len(dialect.first.cells))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(body.encode()),
-            pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=1 << 24),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, TEXT), check_utf8=False),
-        )
-    except pa.ArrowInvalid:
-        return None
-    columns = [tidy(column.combine_chunks()) for column in table.columns]
-    return columns if all(c.null_count == len(c) for c in columns[dialect.width :]) else None
+    body = pa.py_buffer(text.encode())[len(text[: first.start].encode()) :]
+    keys = [str(number) for number in range(len(first.cells))]
+    block = min(max(1 << 20, 1000 * (first.stop - first.start)), 1 << 30)
+
+    # With no comma in any cell the decimal mark is plain, and Arrow can convert as it splits.
+    plain = not quoted if separator == "," else separator != ";" and "," not in text
+    measured = _measurements(dialect, options) if plain and options.decimal != "," else []
+    # Without an id or a time beside it, a row of NA would pass for a blank row.
+    keyed = dialect.header and any(fits(name, (ID[0], TIME[0])) for name in dialect.header.cells)
+    for numeric in (set(map(str, measured)), set()) if measured else (set(),):
+        with suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(body),
+                pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=block),
+                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
+                pyarrow.csv.ConvertOptions(
+                    column_types={one: pa.float64() if one in numeric else TEXT for one in keys},
+                    null_values=["", "NA", "N/A", "null", "NULL"] if keyed else [""],
+                    check_utf8=False,
+                ),
+            )
+            columns = [column.combine_chunks() for column in table.columns]
+            columns = [tidy(column) if column.type == TEXT else column for column in columns]
+            return columns if all(map(is_empty, columns[dialect.width :])) else None
+    return None
+
+
+def _measurements(dialect: Dialect, options: TableOptions) -> list[int]:
+    """Columns that start with a number and whose spelling cannot matter, as an id's does."""
+    if dialect.header is None:
+        return []
+    given = (options.id_column, options.time_column, options.label_column, options.channel_column)
+    spoken_for = {key(part) for name in given if name for part in (name, *name.split("+"))}
+    cells = zip(dialect.header.cells, dialect.first.cells, strict=False)
+    return [
+        column
+        for column, (name, cell) in enumerate(cells)
+        if _PLAIN_NUMBER.fullmatch(cell)
+        and not (is_reserved(name) or fits(name, CHANNEL) or key(name) in (*spoken_for, "t"))
+    ]
 
 
 def _split_irregular(text: str, dialect: Dialect, source: str) -> list[pa.Array]:

@@ -3,8 +3,9 @@
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice, pairwise
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import dropwhile, islice, pairwise
 from statistics import median_low
 
 from tsactive.data.tables import names
@@ -14,7 +15,7 @@ from tsactive.errors import InputError
 _SEPARATORS = "\t;|, "  # a tie goes to the earlier, which is less likely to stand inside a cell
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _NUMBER = re.compile(r"[-+−]?(?:\d[\d.,\xa0\u202f]*|[.,]\d+)(?:e[-+]?\d+)?|nan", re.IGNORECASE)
-_SAMPLE_ROWS, _SAMPLE_CELLS = 200, 20_000
+_SAMPLE_ROWS, _SAMPLE_SIZE = 200, 100_000
 
 
 @dataclass(frozen=True)
@@ -62,22 +63,48 @@ def rows(text: str, separator: str, start: int = 0, line: int = 1) -> Iterator[R
         raise csv.Error(line) from None
 
 
-def find_dialect(text: str, source: str, options: TableOptions) -> Dialect:
+def find_dialect(
+    text: str, source: str, options: TableOptions, known: dict[str, Dialect]
+) -> Dialect:
+    """`known` remembers the last header by the text up to its end, for a folder of like files."""
+    for opening, like in known.items():
+        if like.header and text.startswith(opening):
+            with suppress(csv.Error, ValueError):
+                _, first = islice(
+                    rows(text, like.separator, like.header.start, like.header.line), 2
+                )
+                return replace(like, first=first)
+    dialect = _find_dialect(text, source, options)
+    known.clear()
+    if dialect.header:
+        known[text[: dialect.header.stop]] = dialect
+    return dialect
+
+
+def _find_dialect(text: str, source: str, options: TableOptions) -> Dialect:
     start, line = 0, 1
     for found in islice(
         _LINE.finditer(text), min(max((options.header_line or 0) - 1, 0), len(text))
     ):
         start, line = found.end(), line + 1
     separator = _given_separator(options)
-    samples = {one: _sample(text, one, start, line) for one in separator or _SEPARATORS}
-    separator = max(samples, key=lambda one: _score(samples[one]))
+    head = text[start : start + _SAMPLE_SIZE]
+    candidates = separator or [one for one in _SEPARATORS if one in head or one == "\t"]
+    samples = {one: _sample(text, one, start, line) for one in candidates}
+    scores = {one: _score(sample) for one, sample in samples.items()}
+    if any(numbers for one, (numbers, _) in scores.items() if one != " "):
+        scores.pop(" ", None)  # spaces also stand within dates and remarks
+    separator = max(scores, key=scores.__getitem__)
     sample = [row for row in samples[separator] if not row.cells[0].lower().startswith("sep=")]
     header = None
     if sample and options.header_line is None:
         header = _find_header(sample, source)
     elif sample and options.header_line:
         header = sample[0]
-    data = [row for row in sample if header is None or row.line > header.line]
+    if header:
+        data = [row for row in sample if row.line > header.line]
+    else:
+        data = list(dropwhile(_is_comment, sample))
     if not data:
         raise InputError(f"{source} has no rows of data.")
     width = len(header.cells) if header else max(len(row.cells) for row in data)
@@ -86,11 +113,10 @@ def find_dialect(text: str, source: str, options: TableOptions) -> Dialect:
 
 def _given_separator(options: TableOptions) -> str | None:
     separator = options.separator
-    if separator in ("\\t", "tab"):
+    if separator in ("\t", "\\t", "tab"):
         return "\t"
-    if separator is None or (len(separator) == 1 and " " <= separator <= "~") or separator == "\t":
-        if separator != '"':
-            return separator
+    if separator is None or re.fullmatch("[ !#-~]", separator):
+        return separator
     raise InputError(
         f"{option('separator')} must be one character, such as ';', not {separator!r}."
     )
@@ -99,14 +125,13 @@ def _given_separator(options: TableOptions) -> str | None:
 def _sample(text: str, separator: str, start: int, line: int) -> list[Row]:
     sample: list[Row] = []
     size = 0
-    try:
+    # Bad quotes mean another separator, or are reported with their line when the rows are read.
+    with suppress(csv.Error):
         for row in islice(rows(text, separator, start, line), _SAMPLE_ROWS):
             sample.append(row)
             size += row.stop - row.start
-            if len(sample) >= 10 and size > 10 * _SAMPLE_CELLS:
+            if len(sample) >= 10 and size > _SAMPLE_SIZE:
                 break
-    except csv.Error:
-        pass  # either not the separator, or reported with its line when the rows are read
     return sample
 
 
@@ -127,11 +152,11 @@ def _find_header(sample: list[Row], source: str) -> Row | None:
     if _holds_names(row):
         return row
     above = sample[place - 1] if place else None
-    if above and above.filled > 1 and _holds_names(above) and not above.cells[0].startswith("#"):
+    titled = above is not None and not _is_comment(above) and _holds_names(above)
+    if above and titled and above.filled > 1:
         return above  # with too few names, which the rows will show
     numbers = _numbers(row)
-    could_be_times = len(numbers) > 2 and all(a < b for a, b in pairwise(numbers))
-    if could_be_times or (above and _holds_names(above) and not above.cells[0].startswith("#")):
+    if titled or (len(numbers) > 2 and _rise(numbers)):  # the numbers could be times
         raise InputError(
             f"{source}, line {row.line} could hold column names or data. Set "
             f"{option('header_line')} to the line with the names, or to 0 if there is none. "
@@ -142,11 +167,15 @@ def _find_header(sample: list[Row], source: str) -> Row | None:
 
 def _is_preamble(row: Row, following: Row) -> bool:
     """A comment, or a title or setting as wide as the table, with a better header below."""
-    if row.cells[0].startswith("#") and following.cells[0].startswith("#"):
+    if _is_comment(row) and _is_comment(following):
         return True
     if following.filled < row.filled or _numbers(following) or _has_known_name(row):
         return False
-    return _has_known_name(following) or row.cells[0].startswith("#")
+    return _has_known_name(following) or _is_comment(row)
+
+
+def _is_comment(row: Row) -> bool:
+    return row.cells[0].startswith("#") and not _numbers(row)[1:]
 
 
 def _has_known_name(row: Row) -> bool:
@@ -157,9 +186,12 @@ def _has_known_name(row: Row) -> bool:
 def _holds_names(row: Row) -> bool:
     numbers = _numbers(row)
     counting = len(numbers) > 1 and numbers == list(range(len(numbers)))
-    rising = all(a < b for a, b in pairwise(numbers))
-    unnamed_first = not row.cells[0] and rising
+    unnamed_first = not row.cells[0] and _rise(numbers)
     return not numbers or counting or unnamed_first or _has_known_name(row)
+
+
+def _rise(numbers: list[float]) -> bool:
+    return all(earlier < later for earlier, later in pairwise(numbers))
 
 
 def _numbers(row: Row) -> list[float]:

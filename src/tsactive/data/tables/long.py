@@ -1,5 +1,7 @@
 """Long tables: a row is one step of a series, or one value."""
 
+from collections import Counter
+
 import numpy as np
 
 from tsactive.data.ragged import Panel, Ragged
@@ -9,7 +11,15 @@ from tsactive.data.tables.numbers import REMEDY, Numbers
 from tsactive.data.tables.options import TableOptions, option
 from tsactive.data.tables.order import number_steps
 from tsactive.data.tables.roles import Roles
-from tsactive.data.tables.table import Table, as_text, brief, distinct, listing, require_filled
+from tsactive.data.tables.table import (
+    Table,
+    as_text,
+    brief,
+    distinct,
+    listing,
+    require_filled,
+    varies_within,
+)
 from tsactive.data.tables.windows import check_size, cut
 from tsactive.errors import InputError
 
@@ -17,6 +27,8 @@ from tsactive.errors import InputError
 def read_long(table: Table, roles: Roles, options: TableOptions) -> Panel:
     refuse_totals(table, roles)
     series, ids = _groups(table, roles.id, "an id")
+    if roles.id is not None and options.id_column is None:
+        _refuse_finer_ids(table, roles, roles.id, series)
     channel, channels = _groups(table, roles.channel, "a channel name")
     steps = number_steps(table, roles, series, channel, options)
     row_of = np.empty(steps.max() + 1, np.int64)
@@ -33,8 +45,9 @@ def read_long(table: Table, roles: Roles, options: TableOptions) -> Panel:
     columns = {column: numbers.read(column, REMEDY) for column in roles.values}
     if channels is None:
         channels = [table.names[column] for column in columns]
-        if len(set(channels)) < len(channels):
-            names.find(max(channels, key=channels.count), channels, table.source, "channels")
+        name, count = Counter(channels).most_common(1)[0]
+        if count > 1:
+            raise names.mismatch(name, count, table.names, table.source, "channels")
         if not options.channels:
             refuse_hidden_label(table, columns, series, row_of[np.cumsum(lengths) - lengths])
         grid = np.empty((len(columns), len(row_of)))
@@ -44,7 +57,8 @@ def read_long(table: Table, roles: Roles, options: TableOptions) -> Panel:
         if len(columns) > 1:
             raise InputError(
                 f"With {option('channel_column')}, {table.source} needs one column of values, not "
-                f"{listing([table.names[c] for c in columns])}. Put the others in {option('ignore')}."
+                f"{listing([table.names[c] for c in columns])}. "
+                f"Put the others in {option('ignore')}."
             )
         check_size(len(channels) * len(row_of), table.source, "Check the channel column.")
         grid = np.empty((len(channels), len(row_of)))
@@ -72,6 +86,21 @@ def _groups(table: Table, column: int | None, what: str) -> tuple[np.ndarray, li
     return codes, as_text(values).to_pylist()
 
 
+def _refuse_finer_ids(table: Table, roles: Roles, chosen: int, series: np.ndarray) -> None:
+    """Window 1 of one pump and window 1 of another must not be joined."""
+    for column, name in enumerate(table.names):
+        settled = column in (chosen, roles.time, roles.label, roles.channel, *roles.ignored)
+        if settled or not names.fits(name, names.ID) or column in roles.values:
+            continue
+        codes, values = distinct(table.columns[column])
+        if len(values) < len(table) and varies_within(series, codes):
+            raise InputError(
+                f"In {table.source}, {table.title(column)} changes within one id of "
+                f"{table.title(chosen)}. Set {option('id_column')} to either or, if it takes both "
+                f"to name a series, to {table.names[chosen] + '+' + name!r}."
+            )
+
+
 def _place(
     out: np.ndarray, slots: np.ndarray, values: np.ndarray, table: Table, roles: Roles, column: int
 ) -> None:
@@ -95,8 +124,8 @@ def _place(
     raise InputError(
         f"{subject} has two different values at time {written(roles.time)}. "
         f"{table.cell(row, column)}; {table.cell(other, column)}. Remove one, or set "
-        f"{option('id_column')} and {option('time_column')} if other columns tell them apart. "
-        f"To keep the rows in their order, put the time column in {option('ignore')}."
+        f"{option('id_column')}, {option('time_column')} or {option('channel_column')} if another "
+        f"column tells them apart. To keep every row, put the time column in {option('ignore')}."
     )
 
 

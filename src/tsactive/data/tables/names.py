@@ -12,10 +12,14 @@ from tsactive.errors import InputError
 # Patterns over `words(name)`, the surest first.
 _SERIES = "series|ts|window|instance|case|segment|recording|sequence|unique|item"
 _UNIT = "s|secs?|seconds|ms|us|ns|min|minutes|h|hours|days|utc|local|unix"
-ID = (f"id|uid|ids|({_SERIES}) ?(id|no|number|name)", f"({_SERIES})s?(?<!^ts)", ".+ id|id .+")
+ID = (
+    f"id|uid|ids|({_SERIES}) ?(id|no|number|name)",
+    f"({_SERIES})s?(?<!^ts)",
+    ".+ id|id .+|(file ?)?name",
+)
 TIME = (
     f"(time ?stamps?|date ?time|time)( ?({_UNIT}))?",
-    "date|ds|ts|(time ?)?steps?|time ?(points?|index|idx|id)|reading id|epoch|unix time"
+    "date|ds|ts|step|time ?(steps?|points?|index|idx|id)|reading id|epoch|unix time"
     f"|t ({_UNIT})|(elapsed( time)?)( ({_UNIT}))?|seconds|millis(econds)?",
     "t|frame|tick|sample (no|number|index)",
 )
@@ -24,11 +28,13 @@ LABEL = (
     "(is|has) .+|.+ (label|class)|fault|faulty|fault type|failure|anomaly|anomalous|positive",
 )
 CHANNEL = ("channel|channel name|variable|dim|dim id|dimension", "sensor|signal|tag|metric|column")
-COUNTER = ("index|idx|row|row (no|number)|unnamed \\d+|level \\d+|",)
+# What stands before the number, in t3 and in ch3.
+STEP_PREFIX = ("|t|time|step|time ?step|value|sample|att|day|hour",)
+CHANNEL_PREFIX = ("ch|chan|channel|sensor|signal|dim|var|axis|lead|eeg|emg",)
+_COUNTER = ("index|idx|row|row (no|number)|unnamed \\d+|level \\d+",)
 
 _STEP = re.compile(r"(?P<channel>.*?)[\W_]*?(?P<step>(?:(?<![^_])-)?\d{1,15}(?:\.\d+)?)\W*")
 _DATED = re.compile(r"(?:(?P<channel>.*)__)?(?P<step>\d{1,4}[-/:]\d\d?[-/:\d T.+Z]*)")
-_STEP_WORDS = re.compile("|t|time|step|time ?step|value|sample|att|day|hour")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -52,7 +58,7 @@ def best(names: Sequence[str], among: Sequence[int], patterns: Sequence[str]) ->
     """The columns that fit the surest pattern that any fits."""
     for pattern in map(re.compile, patterns):
         if found := [column for column in among if pattern.fullmatch(words(names[column]))]:
-            return [column for column in found if not names[column].startswith("T (")] or found
+            return found
     return []
 
 
@@ -62,8 +68,14 @@ def find(name: str, names: Sequence[str], source: str, setting: str, kind: str =
     found = found or [place for place, other in enumerate(names) if key(other) == key(name)]
     if len(found) == 1:
         return found[0]
-    problem = f"{len(found)} {kind}s named" if found else f"no {kind}"
-    raise InputError(
+    raise mismatch(name, len(found), names, source, setting, kind)
+
+
+def mismatch(
+    name: str, count: int, names: Sequence[str], source: str, setting: str, kind: str = "column"
+) -> InputError:
+    problem = f"{count} {kind}s named" if count else f"no {kind}"
+    return InputError(
         f"{source} has {problem} {name!r}. Its {kind}s are {listing(names)}. "
         f"Correct the {kind} names or {option(setting)}."
     )
@@ -77,5 +89,11 @@ def as_step(name: str) -> tuple[str, str] | None:
     return parts["channel"] or "", parts["step"]
 
 
-def names_no_channel(prefix: str) -> bool:
-    return bool(_STEP_WORDS.fullmatch(words(prefix)))
+def is_reserved(name: str) -> bool:
+    """Whether the name is that of an id, a time, a label or a counter, and so of no channel."""
+    return is_counter(name) or fits(name, (*ID, *TIME, *LABEL))
+
+
+def is_counter(name: str) -> bool:
+    """Such as the column that pandas writes for a frame's index."""
+    return not name or fits(name, _COUNTER)

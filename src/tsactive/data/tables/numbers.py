@@ -9,13 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsactive.data.tables.options import option
-from tsactive.data.tables.table import TEXT, Table, flags, is_number, matches
+from tsactive.data.tables.table import TEXT, Table, flags, is_number, matches, raw_bytes
 from tsactive.errors import InputError
 
 REMEDY = f"Correct or empty the cell, or leave the column out with {option('ignore')}."
 MISSING = r"[-+]?nan|n/?a|#n/a|<na>|null|none|nat|\?|-"
 # Wider than a number: `12 kg` and `(3.5)` must get an error, not pass for remarks.
-NUMBER_LIKE = r"[-+−(<>~$€£¥ ]*[.,]?\p{Nd}[\p{Nd}.,'’\pZ]*(e[-+]?\d+)?\P{Nd}{0,12}|[-+]?inf(inity)?"
+NUMBER_LIKE = (
+    r"[-+−(<>~$€£¥ ]*[.,]?\p{Nd}[\p{Nd}.,'\x{2019}\pZ]*(e[-+]?\d+)?\P{Nd}{0,12}|[-+]?inf(inity)?"
+)
+# For each decimal mark, a whole number whose thousands are marked with the other.
 _THOUSANDS = {".": r"[-+]?[1-9]\d{0,2}(,\d{3})+", ",": r"[-+]?[1-9]\d{0,2}(\.\d{3})+"}
 _PROBE = 200  # a cast that fails is slow, so the first cells are tried alone
 
@@ -25,7 +28,7 @@ def holds_numbers(column: pa.Array) -> bool:
     if column.type != TEXT:
         return is_number(column)
     values = column[:_PROBE].drop_null()
-    if len(values) and _cast(values) is not None and not matches(values, MISSING).all():
+    if matches(values, r"[-+]?\d[\d.,]*(e[-+]?\d+)?").sum() > 0.9 * len(values):
         return True
     values = pc.unique(column).drop_null()
     known = ~matches(values, MISSING)
@@ -55,31 +58,46 @@ class Numbers:
 
     @cached_property
     def mark(self) -> str:
+        """The decimal mark: as given, or as the cells show."""
         if self.decimal:
             return self.decimal
-        doubtful, has_decimal_point = None, False
-        for column in self.texts:
-            cells = self.table.columns[column]
-            rows = np.flatnonzero(_contain(cells, ","))
-            for some in (rows[:_PROBE], rows[_PROBE:]) if len(rows) else ():
-                with_comma = cells.take(some)
-                if matches(with_comma, r".*,.*[.,].*").all() and len(some):
-                    return "."
-                if not matches(with_comma, _THOUSANDS["."] + r"(\.\d*)?").all():
-                    return ","
-                doubtful = doubtful or (int(rows[0]), column)
-        if doubtful is None:
-            return "."
-        for column in self.texts:
-            cells = self.table.columns[column]
-            has_decimal_point |= (_contain(cells, ".") & ~matches(cells, _THOUSANDS[","])).any()
-        if has_decimal_point:
-            return "."
-        if self.table.separator == ";":  # spreadsheets use it where the comma marks decimals
+        semicolons = self.table.separator == ";"  # spreadsheets use it with a decimal comma
+        if self._has_decimals(","):
             return ","
-        raise InputError(
-            f"{self.table.cell(*doubtful)}, where the comma could mark decimals or thousands. "
-            f"Set {option('decimal')} to ',' or '.'."
+        for column in self.texts:
+            cells = self.table.columns[column]
+            if (
+                _contain(cells, ",").any()
+                and (commas := matches(cells, _THOUSANDS["."] + r"(\.\d*)?")).any()
+            ):
+                if self._has_decimals("."):
+                    return "."
+                if semicolons:
+                    return ","
+                raise self._doubt(commas, column, "comma")
+        if semicolons and not self._has_decimals("."):
+            for column in self.texts:  # 1.234 beside 987
+                cells = self.table.columns[column]
+                if (points := _contain(cells, ".")).any() and matches(cells, r"-?\d{2,3}").any():
+                    raise self._doubt(points, column, "point")
+        return "."
+
+    def _has_decimals(self, mark: str) -> bool:
+        """Whether some cell has `mark` where it cannot be marking thousands."""
+        other = "," if mark == "." else "."
+        for rows in (slice(_PROBE), slice(_PROBE, None)):
+            for column in self.texts:
+                cells = self.table.columns[column][rows]
+                if _contain(cells, mark).any():
+                    once = matches(cells, rf"[^{mark}a-z]*\{mark}\d+(e[-+]?\d+)?")
+                    if (once & ~matches(cells, _THOUSANDS[other])).any():
+                        return True
+        return False
+
+    def _doubt(self, rows: np.ndarray, column: int, sign: str) -> InputError:
+        return InputError(
+            f"{self.table.cell(int(np.argmax(rows)), column)}, where the {sign} could mark "
+            f"decimals or thousands. Set {option('decimal')} to ',' or '.'."
         )
 
     def _parse(self, column: int, remedy: str) -> np.ndarray:
@@ -91,7 +109,7 @@ class Numbers:
             return values
 
         cells = pc.replace_substring(cells, "−", "-")
-        cells = pc.replace_substring_regex(cells, r"[\pZ'’](\d{3})", r"\1")
+        cells = pc.replace_substring_regex(cells, r"[\pZ'\x{2019}](\d{3})", r"\1")
         grouped = matches(cells, _THOUSANDS[self.mark] + rf"(\{self.mark}\d*)?")
         ungrouped = pc.replace_substring(cells, "," if self.mark == "." else ".", "")
         cells = pc.if_else(grouped, ungrouped, cells)
@@ -114,9 +132,7 @@ class Numbers:
 
 
 def _contain(cells: pa.Array, character: str) -> np.ndarray:
-    # Most columns lack the character altogether, which their bytes show far sooner.
-    data = cells.buffers()[2]
-    if data is None or ord(character) not in np.frombuffer(data, np.uint8):
+    if ord(character) not in raw_bytes(cells):
         return np.zeros(len(cells), bool)
     return flags(pc.match_substring(cells, character))
 

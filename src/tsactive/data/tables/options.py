@@ -19,7 +19,7 @@ class TableOptions:
     `multiple` (the value is a list of `type`).
     """
 
-    id_column: str | None = _option(str, "Column that says which series a row belongs to.")
+    id_column: str | None = _option(str, "Column that names a row's series; a+b for two together.")
     time_column: str | None = _option(str, "Column that orders the rows of a series.")
     label_column: str | None = _option(str, "Column that holds each series' class.")
     channel_column: str | None = _option(

@@ -3,13 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from tsactive.data.tables import times
 from tsactive.data.tables.options import TableOptions, option
 from tsactive.data.tables.roles import Roles
-from tsactive.data.tables.table import TEXT, Table, as_text, require_filled
+from tsactive.data.tables.table import Table, joined_text, require_filled
 from tsactive.errors import InputError
 
 
@@ -21,7 +19,7 @@ def number_steps(
         return _number(series, _turns(series, channel))
     if roles.date is not None:
         table = _with_date(table, roles.date, roles.time)
-    first, *others = times.readings(table, roles.time, options)
+    first, *others = times.readings(table, roles.time, roles.values, options)
     steps = _number(series, first)
     for other in others:
         if (differs := _number(series, other) != steps).any():
@@ -74,8 +72,7 @@ def _with_date(table: Table, date: int, time: int) -> Table:
     for column in (date, time):
         require_filled(table, column, "Every row needs a date and a time: fill it in.")
     columns = list(table.columns)
-    space = pa.scalar(" ", TEXT)
-    columns[time] = pc.binary_join_element_wise(as_text(columns[date]), columns[time], space)
+    columns[time] = joined_text(table, [date, time], " ")
     return replace(table, columns=columns)
 
 

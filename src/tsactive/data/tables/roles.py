@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from tsactive.data.tables import names
 from tsactive.data.tables.numbers import holds_numbers
 from tsactive.data.tables.options import TableOptions, option
-from tsactive.data.tables.table import TEXT, Table, is_empty, listing
+from tsactive.data.tables.table import Table, distinct, is_empty, listing, varies_within
 from tsactive.data.tables.times import holds_clocks, holds_times
 from tsactive.errors import InputError
 
@@ -26,6 +26,7 @@ class Roles:
     channel: int | None = None
     values: list[int] = field(default_factory=list)
     wide: bool = False
+    ignored: set[int] = field(default_factory=set)
     left_out: list[int] = field(default_factory=list)
 
 
@@ -35,14 +36,14 @@ def assign(table: Table, options: TableOptions) -> Roles:
     for role in ("id", "time", "label", "channel"):
         if (name := getattr(options, f"{role}_column")) is not None:
             setattr(roles, role, names.find(name, table.names, table.source, f"{role}_column"))
-    unwanted = set(map(names.key, options.ignore or ())) - set(map(names.key, table.names))
-    if not options.channels:  # next week's file need not hold what last week's ignored
-        for name in options.ignore or ():
-            if names.key(name) in unwanted:
-                names.find(name, table.names, table.source, "ignore")
+    if options.ignore and not options.channels:  # next week's file may lack what was ignored
+        present = set(map(names.key, table.names))
+        for name in options.ignore:
+            if names.key(name) not in present:
+                raise names.mismatch(name, 0, table.names, table.source, "ignore")
     taken = {roles.id, roles.time, roles.label, roles.channel}
-    ignored = _named(table, options.ignore)
-    free = [c for c in range(len(table.names)) if c not in taken and c not in ignored]
+    roles.ignored = _named(table, options.ignore)
+    free = [c for c in range(len(table.names)) if c not in taken and c not in roles.ignored]
 
     chosen = _named(table, options.channels)
     _recognise(table, [column for column in free if column not in chosen], roles)
@@ -70,7 +71,11 @@ def assign(table: Table, options: TableOptions) -> Roles:
             f"{listing(table.names)}. Name the channels with {option('channels')}."
         )
     used = {roles.id, *roles.values}
-    roles.left_out = [c for c in free if c not in used and table.names[c] and not options.channels]
+    if not options.channels:
+        unused = [column for column in free if column not in used]
+        roles.left_out = [
+            c for c in unused if table.names[c] or (c and not is_empty(table.columns[c]))
+        ]
     return roles
 
 
@@ -110,10 +115,11 @@ def _recognise(table: Table, free: list[int], roles: Roles) -> None:
         days = [c for c in free if holds_times(table.columns[c])]
         days = [c for c in days if not holds_clocks(table.columns[c])]
         roles.date = only(days, "time") if len(days) == 1 else None
+    if roles.id is None:
+        found = names.best(table.names, free, names.ID)
+        roles.id = only([c for c in found if not names.fits(table.names[c], names.CHANNEL)], "id")
     if roles.channel is None:
         roles.channel = only(_channel_column(table, free, roles), "channel")
-    if roles.id is None:
-        roles.id = only(names.best(table.names, free, names.ID), "id")
 
 
 def _channel_column(table: Table, free: list[int], roles: Roles) -> list[int]:
@@ -123,14 +129,17 @@ def _channel_column(table: Table, free: list[int], roles: Roles) -> list[int]:
     if not found or sum(_is_measurement(table, column) for column in others) != 1:
         return []
     column = table.columns[found[0]]
-    if column.type != TEXT or holds_numbers(column):
-        return found if any(names.key(table.names[c]) == "value" for c in others) else []
-    return found
+    if holds_numbers(column) and all(names.key(table.names[c]) != "value" for c in others):
+        return []
+    codes, kinds = distinct(column)
+    if roles.id is None or len(kinds) == 1:
+        return found
+    series, _ = distinct(table.columns[roles.id])
+    return found if varies_within(series, codes) else []
 
 
 def _is_measurement(table: Table, column: int) -> bool:
-    reserved = (*names.ID, *names.TIME, *names.LABEL, *names.COUNTER)
-    return not names.fits(table.names[column], reserved) and holds_numbers(table.columns[column])
+    return not names.is_reserved(table.names[column]) and holds_numbers(table.columns[column])
 
 
 def _is_wide(table: Table, roles: Roles, options: TableOptions) -> bool:
@@ -142,17 +151,22 @@ def _is_wide(table: Table, roles: Roles, options: TableOptions) -> bool:
         return True
     if roles.time is not None:
         return False
-    if not table.headed:
-        return len(numbered) >= _MANY_STEPS
-    plainly_steps = all(names.names_no_channel(prefix) for prefix, _ in numbered)
-    marked = all("__" in table.names[column] for column in roles.values)  # as sktime names them
-    return plainly_steps or (roles.id is None and (marked or len(numbered) >= _MANY_STEPS))
+    many = len(numbered) >= _MANY_STEPS
+    prefixes = {prefix.lower() for prefix, _ in numbered}
+    plainly_steps = all(names.fits(prefix, names.STEP_PREFIX) for prefix in prefixes)
+    if roles.id is not None or not table.headed:
+        return many and plainly_steps
+    if all("__" in table.names[column] for column in roles.values):  # as sktime names them
+        return True
+    return plainly_steps or (
+        many and not any(names.fits(p, names.CHANNEL_PREFIX) for p in prefixes)
+    )
 
 
 def _complete_wide(table: Table, free: list[int], roles: Roles) -> None:
     """Steps that are empty in every row still count, and an unnamed first column holds ids."""
     if roles.id is None and 0 in free and not table.columns[0].null_count:
-        unnamed = names.fits(table.names[0], names.COUNTER)
+        unnamed = names.is_counter(table.names[0])
         if unnamed or not holds_numbers(table.columns[0]):
             unique = pc.count_distinct(table.columns[0]).as_py() == len(table)
             roles.id = 0 if unique else None

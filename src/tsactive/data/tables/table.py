@@ -1,7 +1,7 @@
 """Named columns of cells, from whatever source."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -40,10 +40,6 @@ class Table:
         value = self.columns[column][row : row + 1]
         shown = "nothing" if value.null_count else brief(as_text(value)[0].as_py())
         return f"{self.place(row)}: {self.title(column)} holds {shown}"
-
-    def take(self, rows: np.ndarray) -> "Table":
-        columns = [column.take(rows) for column in self.columns]
-        return replace(self, columns=columns, place=lambda row: self.place(int(rows[row])))
 
 
 def frame_table(frame: pd.DataFrame, source: str) -> Table:
@@ -102,8 +98,20 @@ def as_text(column: pa.Array) -> pa.Array:
     return column.cast(TEXT)
 
 
+def joined_text(table: Table, columns: Sequence[int], between: str) -> pa.Array:
+    """Empty where any of the columns is."""
+    parts = [as_text(table.columns[column]) for column in columns]
+    return pc.binary_join_element_wise(*parts, pa.scalar(between, TEXT))
+
+
+def raw_bytes(text: pa.Array) -> np.ndarray:
+    """The bytes behind a column. A look at them rules a character out far sooner than a search."""
+    return np.frombuffer(text.buffers()[2] or b"", np.uint8)
+
+
 def tidy(text: pa.Array) -> pa.Array:
-    text = pc.utf8_trim_whitespace(text)
+    if (raw_bytes(text).view(np.int8) <= ord(" ")).any():  # blanks, and all that is not ASCII
+        text = pc.utf8_trim_whitespace(text)
     lengths = pc.binary_length(text)
     return text if pc.min(lengths).as_py() else pc.if_else(pc.equal(lengths, 0), None, text)
 
@@ -121,6 +129,13 @@ def distinct(column: pa.Array) -> tuple[np.ndarray, pa.Array]:
     """A code for each cell (-1 if empty), and the values in order of first appearance."""
     encoded = column.dictionary_encode()
     return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
+
+
+def varies_within(series: np.ndarray, values: np.ndarray) -> bool:
+    """Whether two rows with one code in `series` have different values."""
+    one_of_each = np.empty(series.max() + 2, values.dtype)
+    one_of_each[series] = values
+    return bool((one_of_each[series] != values).any())
 
 
 def require_filled(table: Table, column: int, remedy: str) -> None:

@@ -53,8 +53,13 @@ def holds_clocks(column: pa.Array) -> bool:
     return column.type == TEXT and matches(column[:1], r"\d\d?:\d\d.*").all()
 
 
-def readings(table: Table, column: int, options: TableOptions) -> list[np.ndarray]:
-    """Sort keys for the rows: one array for each way in which the times can be read."""
+def readings(
+    table: Table, column: int, measured: list[int], options: TableOptions
+) -> list[np.ndarray]:
+    """Sort keys for the rows: one array for each way in which the times can be read.
+
+    Times that are numbers have the same decimal mark as the `measured` columns.
+    """
     require_filled(table, column, "Every row needs a time: fill it in or remove the row.")
     cells = table.columns[column]
     if is_time(cells):
@@ -69,7 +74,7 @@ def readings(table: Table, column: int, options: TableOptions) -> list[np.ndarra
             cells[:_PROBE].cast(kind)
             return [cells.cast(kind).view(pa.int64()).to_numpy()]
     if not matches(cells[:1], rf".*(:|/|\d-\d|{_MONTH}).*|{_DATE}").all():
-        values = Numbers(table, [column], options.decimal).read(column, _REMEDY)
+        values = Numbers(table, [column, *measured], options.decimal).read(column, _REMEDY)
         _require(~np.isnan(values), table, column)
         return [values]
     return _by_parts(table, column)

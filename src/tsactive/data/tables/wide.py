@@ -30,7 +30,7 @@ def read_wide(table: Table, roles: Roles, options: TableOptions) -> Panel:
     if roles.id is not None:
         rows, ids = _first_rows(table, roles.id, cube)
     labels, notes = labels_of(table, roles, options, rows, np.arange(len(rows)), 1)
-    named = len(channels) > 1 or not names.names_no_channel(*channels)
+    named = len(channels) > 1 or not names.fits(next(iter(channels)).lower(), names.STEP_PREFIX)
     series = Ragged.from_cube(cube if len(rows) == len(cube) else cube[rows])
     return Panel(series, ids, list(channels) if named else None, labels, notes)
 

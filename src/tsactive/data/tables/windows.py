@@ -37,7 +37,8 @@ def cut(
     if window > recordings.lengths.max():
         raise InputError(
             f"{option('window')} is {window}, but the longest recording in {table.source} has "
-            f"{recordings.lengths.max()} steps. Use a shorter window, or check {option('id_column')}."
+            f"{recordings.lengths.max()} steps. Use a shorter window, or check "
+            f"{option('id_column')}."
         )
     step = min(step, len(row_of))
     counts = np.maximum((recordings.lengths - window) // step + 1, 0)

@@ -1,0 +1,93 @@
+"""Several tables as one: the files of a folder."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import accumulate
+
+import numpy as np
+import pyarrow as pa
+
+from tsactive.data.ragged import Panel
+from tsactive.data.tables import names
+from tsactive.data.tables.options import TableOptions, option
+from tsactive.data.tables.shapes import to_panel
+from tsactive.data.tables.table import TEXT, Table, as_text, is_empty, is_number
+from tsactive.errors import InputError
+
+_FILE_NAME = "(file name)"
+
+
+def read_together(tables: list[Table], ids: list[str], source: str, options: TableOptions) -> Panel:
+    """A table is one series with the given id, unless the options say that it holds several."""
+    joined = _join(tables, source)
+    if options.id_column is not None or options.layout == "wide":
+        return to_panel(joined, options)
+
+    name, count = Counter(ids).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} files in {source} would have the id {name!r}. Keep one.")
+    for table in tables:
+        _refuse_several_series(table, options)
+    column = pa.array(ids, TEXT).take(np.repeat(np.arange(len(ids)), list(map(len, tables))))
+    joined = replace(joined, names=[*joined.names, _FILE_NAME], columns=[*joined.columns, column])
+    return to_panel(joined, replace(options, id_column=_FILE_NAME, layout="long"))
+
+
+def _refuse_several_series(table: Table, options: TableOptions) -> None:
+    settled = set(map(names.key, (*(options.ignore or ()), options.time_column or "")))
+    for column in names.best(table.names, range(len(table.names)), names.ID[:2]):
+        several = len(table.columns[column].unique()) > 1
+        if several and names.key(table.names[column]) not in settled:
+            raise InputError(
+                f"In {table.source}, {table.title(column)} holds several ids. If a file holds "
+                f"several series, name the column with {option('id_column')}; if it holds one, "
+                f"put the column in {option('ignore')}."
+            )
+
+
+def _join(tables: list[Table], source: str) -> Table:
+    """One table under another, matched by name. Cells are empty where a table lacks a column."""
+    titles: dict[tuple[str, int], str] = {}
+    parts: dict[tuple[str, int], dict[int, pa.Array]] = defaultdict(dict)
+    for number, table in enumerate(tables):
+        if not len(table):
+            raise InputError(f"{table.source} has no rows of data. Remove it.")
+        if table.headed != tables[0].headed:
+            raise InputError(
+                f"Only one of {tables[0].source} and {table.source} seems to have a header. "
+                f"Make them alike, or set {option('header_line')}."
+            )
+        seen: Counter[str] = Counter()
+        alike = Counter(map(names.key, table.names))
+        for name, cells in zip(table.names, table.columns, strict=True):
+            key = names.key(name) if alike[names.key(name)] == 1 else name  # t beside T
+            seen[key] += 1
+            titles.setdefault((key, seen[key]), name)
+            if not is_empty(cells):
+                parts[key, seen[key]][number] = cells
+
+    lengths = list(map(len, tables))
+    starts = [0, *accumulate(lengths)]
+
+    def place(row: int) -> str:
+        number = bisect_right(starts, row) - 1
+        return tables[number].place(row - starts[number])
+
+    columns = [_stack(parts[column], lengths) for column in titles]
+    return replace(
+        tables[0], source=source, names=list(titles.values()), columns=columns, place=place
+    )
+
+
+def _stack(parts: dict[int, pa.Array], lengths: list[int]) -> pa.Array:
+    if len({cells.type for cells in parts.values()}) > 1:
+        numeric = all(map(is_number, parts.values()))
+        parts = {
+            number: cells.cast(pa.float64(), safe=False) if numeric else as_text(cells)
+            for number, cells in parts.items()
+        }
+    kind = next((cells.type for cells in parts.values()), TEXT)
+    return pa.concat_arrays(
+        [parts[n] if n in parts else pa.nulls(length, kind) for n, length in enumerate(lengths)]
+    )

@@ -14,6 +14,11 @@ from sktime.dists_kernels import DtwDist
 import tsactive as ta
 
 PEERS = {"dtw": "dtw", "DtwDist": DtwDist()}
+OURS = {
+    "DTWDistance()": ta.DTWDistance(),
+    "one thread": ta.DTWDistance(n_jobs=1),
+    "one thread, float32": ta.DTWDistance(n_jobs=1, dtype="float32"),
+}
 
 
 def fit_and_predict(distance, X, y, new, repeats: int) -> tuple[float, np.ndarray]:
@@ -31,29 +36,19 @@ def fit_and_predict(distance, X, y, new, repeats: int) -> tuple[float, np.ndarra
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1)
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option(
-    "--peer",
-    "peers",
-    type=click.Choice(PEERS),
-    multiple=True,
-    help="Which of sktime's own DTWs to time. Default: both, and the faster one counts.",
-)
-@click.option("--queries", type=click.IntRange(1), help="Predict only this many test series.")
-def main(names: tuple[str, ...], data: Path | None, peers: tuple[str, ...], queries: int | None):
+def main(names: tuple[str, ...], data: Path | None) -> None:
     for name in names or ("NATOPS", "Handwriting"):
         train, test = ta.load_archive(name, data=data)
-        job = np.stack(list(train.X)), train.y, np.stack(list(test.X))[:queries]
+        job = np.stack(list(train.X)), train.y, np.stack(list(test.X))
         print(f"{name}: {len(job[2])} test series against {job[0].shape}")
-        theirs = {peer: fit_and_predict(PEERS[peer], *job, repeats=1) for peer in peers or PEERS}
+        theirs = {peer: fit_and_predict(PEERS[peer], *job, repeats=1) for peer in PEERS}
         for peer, (seconds, _) in theirs.items():
             print(f"  {'sktime ' + peer:26}{seconds:8.3f} s")
         fastest, expected = min(theirs.values(), key=lambda result: result[0])
-        for n_jobs in (1, -1):
-            seconds, predicted = fit_and_predict(ta.DTWDistance(n_jobs=n_jobs), *job, repeats=3)
+        for title, distance in OURS.items():
+            seconds, predicted = fit_and_predict(distance, *job, repeats=3)
             np.testing.assert_array_equal(predicted, expected)
-            print(
-                f"  {f'DTWDistance(n_jobs={n_jobs})':26}{seconds:8.3f} s{fastest / seconds:7.0f}×"
-            )
+            print(f"  {title:26}{seconds:8.3f} s{fastest / seconds:7.1f}×")
 
 
 if __name__ == "__main__":

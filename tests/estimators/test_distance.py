@@ -5,6 +5,8 @@ from estimators.samples import ANY_LENGTHS, frames, multiindex, waves
 from sktime.classification.distance_based import KNeighborsTimeSeriesClassifier
 from sktime.clustering.agglomerative import TimeSeriesAgglomerativeClustering
 from sktime.clustering.dbscan import TimeSeriesDBSCAN
+from sktime.clustering.k_means import TimeSeriesKMeans
+from sktime.clustering.k_medoids import TimeSeriesKMedoids
 from sktime.transformations.exponent import ExponentTransformer
 from tslearn.metrics import dtw as tslearn_dtw
 
@@ -30,6 +32,8 @@ def test_options_match_tslearn():
     assert ta.DTWDistance(radius=1)([a], [b]).item() == pytest.approx(banded)
     apart = sum(tslearn_dtw(*channels) for channels in zip(a, b, strict=True))
     assert ta.DTWDistance(independent=True)([a], [b]).item() == pytest.approx(apart)
+    single = ta.DTWDistance(independent=True, dtype="float32")([a], [b])
+    assert (single.dtype, single.item()) == (np.float32, pytest.approx(apart, rel=1e-4))
 
 
 def test_one_series_is_read_as_sktime_reads_it():
@@ -64,6 +68,14 @@ def test_neighbours_and_clusters_of_unequal_lengths(form):
         TimeSeriesDBSCAN(distance, eps=2, min_samples=2),
     ):
         assert (pd.factorize(clusterer.fit(X).labels_)[0] == pd.factorize(Y)[0]).all()
+
+
+@pytest.mark.parametrize("clusterer", [TimeSeriesKMeans, TimeSeriesKMedoids])
+def test_clusterers_with_centres_warp_along_time(clusterer):
+    fitted = clusterer(3, CUBE[:3], ta.DTWDistance(radius=2), n_init=1).fit(CUBE)
+    to_centres = ta.pairwise_dtw(CUBE, fitted.cluster_centers_, radius=2)
+    assert fitted.inertia_ == pytest.approx(to_centres.min(axis=1).sum())
+    assert fitted.labels_.tolist() == [0, 1, 2] * 4
 
 
 def test_it_composes_with_transformers_and_channel_choices():

@@ -116,7 +116,8 @@ class PUActiveClassifier(ScikitLearnMixin):
         if len(codes) != len(pool):
             raise InputError(f"X holds {len(pool)} series and y {len(codes)} labels.")
         self.classes_, self.n_classes_ = self._classes.names, len(self._classes.names)
-        self._team = self.estimator_ = None
+        self._team: OneAgainstRest | None = None
+        self.estimator_: BaseClassifier | None = None
         if (codes != self._classes.positive).any():
             self._learn(pool, codes)
         elif self.positive_label is None:  # sktime requires a warning here, not an error
@@ -188,7 +189,8 @@ class PUActiveClassifier(ScikitLearnMixin):
             assert self.oracle is not None
             return self._classes.answer_code(self.oracle(position, pool[position]), position)
 
-        known, answer, budget = codes, from_oracle, self.budget or 0
+        answer: Callable[[int], int] = from_oracle
+        known, budget = codes, self.budget or 0
         if UNLABELLED in codes:
             budget = 0 if self.oracle is None else budget
         elif self.oracle is not None:

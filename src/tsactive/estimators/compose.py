@@ -18,7 +18,7 @@ class ScikitLearnMixin(BaseClassifier):
         # scikit-learn 1.9 sets this before a fit, and fails if it is gone afterwards.
         kept = {name: value for name, value in vars(self).items() if name == "_parent_callback_ctx"}
         super().reset()
-        vars(self).update(kept)
+        self.__dict__.update(kept)
         return self
 
     def __sklearn_tags__(self) -> Tags:

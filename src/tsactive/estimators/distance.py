@@ -1,20 +1,22 @@
 """Our DTW as an sktime pairwise transformer."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from sktime.dists_kernels._numba_distances.base import NumbaDistance
 from sktime.dists_kernels.base import BasePairwiseTransformerPanel
 
 from tsactive.data.pool import Pool
-from tsactive.distances.dtw import pairwise_dtw
+from tsactive.distances.dtw import dtw, pairwise_dtw
 from tsactive.distances.space import Distance
 from tsactive.distances.tiles import DTW
 from tsactive.estimators.panels import to_pool
 
 
-class DTWDistance(BasePairwiseTransformerPanel):
+class DTWDistance(BasePairwiseTransformerPanel, NumbaDistance):
     """`pairwise_dtw` for the sktime estimators that take a `distance`.
 
     It gives the square root of what sktime's "dtw" gives, and takes unequal lengths.
@@ -22,6 +24,7 @@ class DTWDistance(BasePairwiseTransformerPanel):
     Args:
         radius: A Sakoe-Chiba radius in steps, or None for no band.
         independent: Whether each channel takes its own path.
+        dtype: "float64", or "float32" for about twice the speed, within 1e-4.
         n_jobs: Threads; -1 uses every core.
 
     Examples:
@@ -39,10 +42,15 @@ class DTWDistance(BasePairwiseTransformerPanel):
     }
 
     def __init__(
-        self, radius: int | None = None, independent: bool = False, n_jobs: int = -1
+        self,
+        radius: int | None = None,
+        independent: bool = False,
+        dtype: Any = "float64",
+        n_jobs: int = -1,
     ) -> None:
         self.radius = radius
         self.independent = independent
+        self.dtype = dtype
         self.n_jobs = n_jobs
         super().__init__()
 
@@ -55,15 +63,20 @@ class DTWDistance(BasePairwiseTransformerPanel):
         second = None if X2 is None or X2 is X else _series_or_panel(X2)
         if second is not None and set(first.channels or ()) == set(second.channels or ()):
             second = second.aligned_with(first)
-        return pairwise_dtw(first, second, self.radius, self.independent, n_jobs=self.n_jobs)
+        return pairwise_dtw(first, second, self.radius, self.independent, self.dtype, self.n_jobs)
 
     def transform_diag(self, X: Any) -> np.ndarray:
         """Each series' distance to itself."""
         return np.zeros(len(_series_or_panel(X)))
 
+    def _distance_factory(self, x: np.ndarray, y: np.ndarray) -> Callable[..., float]:
+        # For k-means and k-medoids. They pass (channels, time) arrays, which `transform` would
+        # read the other way round.
+        return partial(dtw, radius=self.radius, independent=self.independent)
+
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
-        return [{}, {"radius": 2, "independent": True, "n_jobs": 1}]
+        return [{}, {"radius": 2, "independent": True, "dtype": "float32", "n_jobs": 1}]
 
 
 def for_learner(distance: Any) -> Distance:

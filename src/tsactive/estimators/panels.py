@@ -13,12 +13,12 @@ from tsactive.data.pool import Pool, as_pool
 
 
 def to_pool(X: Any) -> Pool:
-    """`as_pool`, with sktime's help for the panels of Dask and GluonTS."""
+    """`as_pool`, and sktime's panels for Dask and GluonTS."""
     if hasattr(X, "npartitions"):
         # Dask keeps rows in the order of their index as text, with series 10 before series 2.
         X = convert(X, "dask_panel", "pd-multiindex").sort_index()
     elif type(X).__name__ == "PandasDataset":
-        X = convert(X, "gluonts_PandasDataset_panel", "pd-multiindex")
+        X = [entry["target"] for entry in X]  # sktime's conversion loses the times
     elif isinstance(X, list) and X and isinstance(X[0], dict):
         X = convert(X, "gluonts_ListDataset_panel", "pd-multiindex")
     return as_pool(X)

@@ -2,9 +2,9 @@
 
 python benchmarks/study.py --data FOLDER [DATASET ...]
 
-By default it takes every dataset in the folder but Crop. The study over tslearn would take hours,
-so its time is estimated: the hand-written loop runs in full on our distances, which counts the DTW
-cells that it needs, and tslearn is timed on a sample of each dataset's pairs.
+By default it takes every dataset in the folder but Crop. The time of the study over tslearn is an
+estimate: the hand-written loop runs in full on our distances, which counts the DTW cells that it
+needs, and tslearn is timed on a sample of each dataset's pairs.
 """
 
 import os
@@ -79,21 +79,30 @@ def scaled(train: ta.Pool, test: ta.Pool) -> list[list[np.ndarray]]:
 
 
 def tslearn_rate(pool: list[np.ndarray], test: list[np.ndarray], seconds: float) -> float:
-    """Cells a second on one core, over random rows against up to 100 random test series."""
-    from tslearn.metrics import cdist_dtw
+    """Cells a second on one core, for random series against up to 100 random test series.
+
+    It is the better of `cdist_dtw` and a loop over `dtw`, since padding slows the former.
+    """
+    from tslearn.metrics import cdist_dtw, dtw
     from tslearn.utils import to_time_series_dataset
 
     rng = np.random.default_rng(0)
-    targets = [test[k] for k in rng.permutation(len(test))[:100]]
-    padded = to_time_series_dataset([series.T for series in targets])
-    warm_up = cdist_dtw([pool[0].T], padded[:1])
-    np.testing.assert_allclose(warm_up, ta.dtw(pool[0], targets[0]))
-    cells, began = 0, perf_counter()
-    while (elapsed := perf_counter() - began) < seconds:
-        query = pool[rng.integers(len(pool))]
-        cdist_dtw([query.T], padded)
-        cells += query.shape[1] * sum(series.shape[1] for series in targets)
-    return cells / elapsed
+    targets = [test[k].T.copy() for k in rng.permutation(len(test))[:100]]
+    padded, steps = to_time_series_dataset(targets), sum(map(len, targets))
+    first = pool[0].T.copy()
+    warm_up = [cdist_dtw([first], padded[:1]).item(), dtw(first, targets[0])]
+    np.testing.assert_allclose(warm_up, ta.dtw(first.T, targets[0].T))
+
+    def rate(row: Callable[[np.ndarray], object]) -> float:
+        cells, began = 0, perf_counter()
+        while (elapsed := perf_counter() - began) < seconds:
+            query = pool[rng.integers(len(pool))].T.copy()
+            row(query)
+            cells += len(query) * steps
+        return cells / elapsed
+
+    ways = (lambda a: cdist_dtw([a], padded), lambda a: [dtw(a, b) for b in targets])
+    return max(map(rate, ways))
 
 
 def estimate_by_hand(name: str, data: Path, runs: pd.DataFrame, sample: float) -> dict[str, float]:
@@ -141,7 +150,9 @@ def estimate_by_hand(name: str, data: Path, runs: pd.DataFrame, sample: float) -
     "--data", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True
 )
 @click.option("--out", type=Path, default="results/study", show_default=True)
-@click.option("--sample", default=1.0, show_default=True, help="Seconds of tslearn a dataset.")
+@click.option(
+    "--sample", default=1.0, show_default=True, help="Seconds for each timing of tslearn."
+)
 def main(datasets: tuple[str, ...], data: Path, out: Path, sample: float) -> None:
     found = {file.parent.name for file in data.glob("*/*_TRAIN.*")} - {"Crop"}
     names = list(datasets) or sorted(found)
@@ -160,7 +171,7 @@ def main(datasets: tuple[str, ...], data: Path, out: Path, sample: float) -> Non
     print(
         f"\ntsactive, all five strategies: {ours:.0f} s on {cores} cores.\n"
         f"He's method alone over tslearn: about {theirs:.0f} s, if it split perfectly over "
-        f"{cores} cores; estimated from {sample:g} s of tslearn on each dataset, scaled by cells.\n"
+        f"{cores} cores; estimated from {sample:g} s samples on each dataset, scaled by cells.\n"
         f"Ratio: {theirs / ours:.1f}×. The hand-written loop asked the same questions in "
         f"{total['same']:.0f} of {total['runs']:.0f} runs."
     )

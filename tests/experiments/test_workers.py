@@ -113,3 +113,15 @@ def test_a_dataset_is_shared_only_when_that_saves_time(monkeypatch, jobs, set_up
     done = [(b.name, *outcome) for b, outcome in dispatch.dispatch(backlogs, workers)]
     assert sorted(done) == [(job, k) for job in jobs for k in range(20)]
     assert "".join(workers.sent) == sent
+
+
+def test_dropped_work_ends_the_study_and_blames_no_dataset():
+    class Gone(Pretend):
+        def submit(self, *_, **__):
+            future = Future()
+            future.cancel()
+            future.set_running_or_notify_cancel()
+            return future
+
+    with pytest.raises(ta.InputError, match="scheduler has stopped"):
+        list(dispatch.dispatch(iter([dispatch.Backlog("a", "a", deque([[0]]))]), Gone(0)))

@@ -6,14 +6,14 @@ helps with another's, but only if that saves more time than repeating the set-up
 
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from dataclasses import dataclass, field
 from time import perf_counter
 
 from tsactive.errors import InputError
 from tsactive.experiments.job import Job
 from tsactive.experiments.run import Curve, Run
-from tsactive.experiments.workers import Workers
+from tsactive.experiments.workers import CLUSTER_LOST, Workers
 
 _SECONDS_BETWEEN_ROLL_CALLS = 1.0
 
@@ -95,6 +95,8 @@ def _outcome(future: Future, backlog: Backlog, runs: list[Run]) -> Outcome | Non
     """None if the lot must be sent again, along with its job."""
     try:
         curves = future.result()
+    except CancelledError:
+        raise InputError(CLUSTER_LOST) from None  # no fault of the dataset's
     except BrokenExecutor:
         if backlog.crashed:
             return InputError(

@@ -39,6 +39,7 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 _MARKERS = "os^Dv<>P"
 _PAGE_WIDTH = 6.8  # inches
 _PANELS_A_ROW = 4
+_POINTS_FOR_TITLES = 720  # characters × font size that fit across the page
 
 
 @contextmanager
@@ -92,6 +93,9 @@ def plot_datasets(curves: pd.DataFrame, *paths: Path) -> None:
         for place, (name, part) in enumerate(datasets):
             axes = drawing.add_subplot(rows, columns, place + 1)
             lines = _panel(axes, part, "test_f1", str(name))
+            axes.title.set_fontsize(
+                min(9, _POINTS_FOR_TITLES / columns / len(axes.get_title() or " "))
+            )
             axes.set_yticks([0, 0.5, 1])
             axes.tick_params(labelleft=place % columns == 0, labelsize=8)
         drawing.supxlabel("Answers", fontsize=9)

@@ -5,6 +5,7 @@ import traceback
 from dataclasses import dataclass, field
 from uuid import UUID, uuid4
 
+import scipy.linalg  # noqa: F401  # its BLAS must be loaded already to be limited
 from threadpoolctl import threadpool_limits
 
 from tsactive.distances.threads import thread_limit

@@ -28,7 +28,11 @@ if TYPE_CHECKING:
 
 Source = str | tuple[Dataset, Dataset]
 
-_BAR = "{l_bar}{bar}| {elapsed} so far, {remaining} left"
+_BAR = {
+    "bar_format": "{l_bar}{bar}| {elapsed} so far, {remaining} left",
+    "leave": False,
+    "smoothing": 0.05,
+}
 
 
 @dataclass
@@ -98,7 +102,7 @@ class Study:
         # Taken before any run, which might change what a strategy's code refers to.
         methods = self._method_keys() if store else dict.fromkeys(self.strategies, "")
         hidden = None if progress else True  # None: where there is no terminal
-        with tqdm(total=len(self.sources), bar_format=_BAR, leave=False, disable=hidden) as bar:
+        with tqdm(total=len(self.sources), disable=hidden, **_BAR) as bar:
             for backlog, outcome in dispatch(backlogs(), workers):
                 if isinstance(outcome, Exception):
                     fail(backlog.name, outcome)

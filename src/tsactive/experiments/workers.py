@@ -1,5 +1,6 @@
 """Where runs happen: in this process, on local processes, or on a Dask cluster."""
 
+import logging
 import signal
 import warnings
 from abc import ABC, abstractmethod
@@ -13,6 +14,7 @@ from tsactive.errors import InputError
 from tsactive.experiments.job import Job, forget, work
 from tsactive.experiments.run import Run
 
+CLUSTER_LOST = "The Dask scheduler has stopped or dropped the work. Check it, and run again."
 _IDLE_SECONDS = 60  # after which a process ends, so that none outlives a killed parent for long
 _CONNECT_SECONDS = 10
 
@@ -106,7 +108,7 @@ class Cluster(Workers):
                 # With no worker yet, a waiting task is what makes an adaptive cluster start one.
                 self._threads = self._client.nthreads() or {"whichever": 1}
                 return list(self._threads)
-        raise InputError("The connection to the Dask scheduler is lost. Restart it and run again.")
+        raise InputError(CLUSTER_LOST)
 
     def submit(self, worker: str, job: Job, runs: list[Run], *, new: bool, busy: int) -> Future:
         executor = self._client.get_executor(workers=[worker], allow_other_workers=True, pure=False)
@@ -121,7 +123,13 @@ class Cluster(Workers):
             with suppress(OSError):
                 self._client.run(forget, self._study, on_error="ignore")
         if self._ours:
-            self._client.close()
+            # Closed while it tries to reconnect, a client logs a long traceback.
+            log = logging.getLogger("distributed.client")
+            disabled, log.disabled = log.disabled, True
+            try:
+                self._client.close()
+            finally:
+                log.disabled = disabled
 
 
 def _connect(address: str) -> Any:

@@ -9,7 +9,7 @@ from statistics import geometric_mean
 
 import click
 import numpy as np
-from dtw_peers import PEERS, fastest
+from dtw_peers import PEERS, disagreeing, fastest
 from peak import peak_operations
 from timing import best_times
 
@@ -19,7 +19,7 @@ from tsactive.kernels.compiler import REGISTER_BYTES
 # (channels, length): how many series, for about a second of a peer's time on all pairs
 SHAPES = {(1, 150): 250, (3, 200): 150, (6, 100): 250, (24, 50): 350, (12, 20): 900, (2, 8): 2500}
 PAIRS = [(1, 100), (3, 100), (6, 100), (24, 100), (100, 100), (1, 1000), (6, 1000)]
-TRIAL = 8  # peers are chosen on an eighth of the series
+TRIAL = 16  # peers are chosen on a sixteenth of the series
 
 
 def walks(count, channels, length, seed=0):
@@ -30,7 +30,7 @@ def race(X, Y, radius, ours, turns):
     """The fastest peer's name, its time, and the time of each of our calls."""
     few = [None if side is None else side[: max(1, len(side) // TRIAL)] for side in (X, Y)]
     name = fastest(*few, radius, ta.pairwise_dtw(*few, radius))
-    return name, *best_times([PEERS[name](X, Y, radius), *ours], turns)
+    return name, *best_times([PEERS[name](X, Y, radius), *ours], turns, at_least=0.25)
 
 
 def row(*cells):
@@ -42,12 +42,12 @@ def header(*titles):
     row(*["---"] * len(titles))
 
 
-def all_pairs(turns):
+def all_pairs(shapes, turns):
     """All pairs: 10⁹ cells a second, speed-up, and share of the arithmetic peak"""
     peak, ratios = peak_operations(), []
     print(f"Peak: {peak / 1e9:.0f} × 10⁹ float64 operations a second.\n")
     header("channels × length", "series", "fastest peer", "float64", "float32")
-    for (channels, length), count in SHAPES.items():
+    for (channels, length), count in shapes.items():
         X = walks(count, channels, length)
         ours = [partial(ta.pairwise_dtw, X, dtype=kind, n_jobs=1) for kind in (float, np.float32)]
         name, theirs, *times = race(X, None, None, ours, turns)
@@ -64,10 +64,10 @@ def all_pairs(turns):
     row("geometric mean", "", "", *means)
 
 
-def speed_ups(job, turns):
+def speed_ups(job, shapes, turns):
     header("channels × length", "fastest peer", "peer, ms", "tsactive, ms", "speed-up")
     ratios = []
-    for (channels, length), count in SHAPES.items():
+    for (channels, length), count in shapes.items():
         X, Y, radius = job(count, channels, length)
         call = partial(ta.pairwise_dtw, X, Y, radius, n_jobs=1)
         name, theirs, ours = race(X, Y, radius, [call], turns)
@@ -77,39 +77,41 @@ def speed_ups(job, turns):
     row("geometric mean", "", "", "", f"**{geometric_mean(ratios):.1f}×**")
 
 
-def unequal(turns):
+def unequal(shapes, turns):
     """All pairs, with lengths from half to one and a half times the shape's"""
 
     def job(count, channels, length):
         lengths = np.random.default_rng(0).integers(length // 2, length * 3 // 2 + 1, count)
         return [walks(1, channels, n, seed)[0] for seed, n in enumerate(lengths)], None, None
 
-    speed_ups(job, turns)
+    speed_ups(job, shapes, turns)
 
 
-def band(turns):
+def band(shapes, turns):
     """All pairs, with a radius of 10% of the length"""
-    speed_ups(lambda *shape: (walks(*shape), None, round(shape[2] / 10)), turns)
+    speed_ups(lambda *shape: (walks(*shape), None, round(shape[2] / 10)), shapes, turns)
 
 
-def one_to_many(turns):
+def one_to_many(shapes, turns):
     """One series against 20 times as many as in the other tables"""
-    speed_ups(lambda n, *shape: (walks(1, *shape, seed=1), walks(20 * n, *shape), None), turns)
+    speed_ups(
+        lambda n, *shape: (walks(1, *shape, seed=1), walks(20 * n, *shape), None), shapes, turns
+    )
 
 
-def threads(turns):
-    """Two threads against one, on all pairs of four times as many series"""
+def threads(shapes, turns):
+    """Two threads against one, on all pairs"""
     header("channels × length", "one thread, ms", "two threads, ms", "speed-up")
     ratios = []
-    for (channels, length), count in SHAPES.items():
-        X = walks(4 * count, channels, length)
+    for (channels, length), count in shapes.items():
+        X = walks(count, channels, length)
         one, two = best_times([partial(ta.pairwise_dtw, X, n_jobs=n) for n in (1, 2)], turns)
         ratios.append(one / two)
         row(f"{channels} × {length}", f"{one * 1e3:.0f}", f"{two * 1e3:.0f}", f"{one / two:.2f}×")
     row("geometric mean", "", "", f"**{geometric_mean(ratios):.2f}×**")
 
 
-def single(turns):
+def single(_, turns):
     """A single pair"""
     header("channels × length", "fastest peer", "peer, µs", "tsactive, µs", "speed-up")
     for channels, length in PAIRS:
@@ -128,13 +130,22 @@ TABLES = {
 @click.command(help=__doc__)
 @click.argument("tables", nargs=-1, type=click.Choice(list(TABLES)))
 @click.option("--turns", type=click.IntRange(1), default=3, show_default=True)
-def main(tables, turns):
+@click.option(
+    "--size",
+    type=click.IntRange(1),
+    default=2,
+    show_default=True,
+    help="Multiplies the number of series.",
+)
+def main(tables, turns, size):
     print(f"Compiled for {REGISTER_BYTES * 8}-bit vectors.")
     for kind in (float, np.float32):
         ta.pairwise_dtw(walks(4, 1, 4), dtype=kind)  # compile
     for name in tables or TABLES:
         print(f"\n{TABLES[name].__doc__}:\n")
-        TABLES[name](turns)
+        TABLES[name]({shape: size * count for shape, count in SHAPES.items()}, turns)
+    if disagreeing:
+        print(f"\nLeft out where they gave other distances: {'; '.join(sorted(disagreeing))}.")
 
 
 if __name__ == "__main__":

@@ -62,6 +62,7 @@ PEERS = {
     "tslearn": _tslearn,
 }
 _SQUARED = ("aeon", "tsdistances")
+disagreeing = set()  # the peers that gave other distances on some job
 
 
 def fastest(X, Y, radius, expected):
@@ -72,5 +73,5 @@ def fastest(X, Y, radius, expected):
             if np.allclose(np.ravel(call()), expected.ravel() ** (2 if name in _SQUARED else 1)):
                 calls[name] = call
             else:
-                print(f"({name} gives other distances in the next row, and is left out)")
-    return min(zip(best_times(list(calls.values()), 2), calls, strict=True))[1]
+                disagreeing.add(name)
+    return min(zip(best_times(list(calls.values()), 2, at_least=0.01), calls, strict=True))[1]

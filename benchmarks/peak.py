@@ -9,7 +9,8 @@ from tsactive.kernels.compiler import REGISTER_BYTES
 from tsactive.kernels.vectors import Vectors
 
 _WIDTH = REGISTER_BYTES // 8
-_PRODUCTS, _SUMS = 8, 4  # independent chains: enough to hide latency, few enough for 16 registers
+# Independent chains, to hide latency: as many as the registers hold.
+_PRODUCTS, _SUMS = (20, 10) if REGISTER_BYTES == 64 else (10, 5)
 
 
 @intrinsic

@@ -24,7 +24,7 @@ def check(X, Y=None, **options):
 
 POOLS = {
     "an offset": lambda: 1e6 + noise(40, 2, 50),
-    "an offset a channel": lambda: [[1e9], [-1e6]] + noise(40, 2, 50),
+    "an offset a channel": lambda: np.array([[1e9], [-1e6]]) + noise(40, 2, 50),
     "mixed levels": lambda: 1e6 * (np.arange(60) % 3)[:, None, None] + noise(60, 2, 50),
     "a step within each series": lambda: 1e6 * (np.arange(50) > 20) + noise(40, 2, 50),
     "near-duplicates": lambda: (

@@ -17,13 +17,17 @@ from tsactive.distances.threads import count_threads, run_tasks, thread_limit
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
 
-def test_tasks_run_side_by_side_and_once_each():
+@pytest.mark.parametrize("joining", [False, True])
+def test_tasks_run_side_by_side_and_once_each(joining):
+    limit = count_threads()
     together, done = threading.Barrier(3, timeout=30), []
-    run_tasks(lambda task, _: (together.wait(), done.append(task)), range(30), 3)
+    run_tasks(lambda task, _: (together.wait(), done.append(task)), range(30), 3, joining=joining)
+    assert count_threads() == limit
     assert sorted(done) == list(range(30))
 
 
-def test_an_error_reaches_the_caller_and_stops_the_other_tasks():
+@pytest.mark.parametrize("joining", [False, True])
+def test_an_error_reaches_the_caller_and_stops_the_other_tasks(joining):
     started = []
 
     def work(task, cancelled):
@@ -34,7 +38,7 @@ def test_an_error_reaches_the_caller_and_stops_the_other_tasks():
             os.times()
 
     with pytest.raises(KeyError):
-        run_tasks(work, range(100), 2)
+        run_tasks(work, range(100), 2, joining=joining)
     assert sorted(started) == [0, 1]
 
 

@@ -29,6 +29,8 @@ AGREE_WITH_THE_DEFINITION = """
                 for sides in [(X, None), (X[:2], X), (X[:2], X[:2])]:
                     found = ta.pairwise_dtw(*sides, *options, dtype)[:2]
                     np.testing.assert_allclose(found, expected[:, : found.shape[1]], tolerance)
+    many = np.random.default_rng(0).normal(size=(5000, 9, 12))  # enough to be prefetched
+    assert ta.pairwise_dtw(many[:1], many)[0, -1] == ta.dtw(many[0], many[-1])
     print(REGISTER_BYTES)
 """
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -56,11 +56,13 @@ def run_tasks(
     title: str | None = None,
     *,
     brief: bool = False,
+    joining: bool = False,
 ) -> None:
     """Call `work(task, cancelled)` for each task; it should return soon once `cancelled[0]` is set.
 
-    The calling thread only waits, so that it sees Ctrl-C, unless the work is `brief`. Long work
-    with a `title` shows a progress bar on a terminal.
+    The calling thread only waits, so that it sees Ctrl-C, and shows a progress bar on a terminal
+    if long work has a `title`. It does `brief` work alone. For work of milliseconds, beside which
+    waking a thread is slow, it can be one of the threads by `joining`.
     """
     outer = _outer_flag.get()
     cancelled = np.zeros(1, bool) if outer is None else outer
@@ -84,8 +86,11 @@ def run_tasks(
             cancelled[0] = True
             raise
 
-    workers = [_executor().submit(drain) for _ in range(min(threads, len(tasks)))]
     try:
+        workers = [_executor().submit(drain) for _ in range(min(threads, len(tasks)) - joining)]
+        if joining:
+            copy_context().run(drain)
+            workers = [worker for worker in workers if not worker.cancel()]
         if wait(workers, _SECONDS_BEFORE_PROGRESS).not_done:
             with progress_bar(title, len(tasks), initial=len(finished)) as bar:
                 while wait(workers, _SECONDS_BETWEEN_CHECKS).not_done:

@@ -90,7 +90,7 @@ class DTW:
             tiles = cut(threads, _WORK_A_TILE, _LONGEST_SIDE)
         run_tasks(
             lambda tile, cancelled: self.fill(view, queries, targets, tile, cancelled),
-            tiles, threads, title, brief=brief,
+            tiles, threads, title, brief=brief, joining=work < _WORK_A_TILE,
         )  # fmt: skip
         return out
 

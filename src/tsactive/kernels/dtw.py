@@ -15,6 +15,7 @@ NO_BAND = -1
 # On the DIAGONAL the queries are the targets. LISTED queries each have their own run of targets.
 PLAIN, MIRRORED, DIAGONAL, LISTED = range(4)
 _FEWEST_FOR_LANES = 3
+_BYTES_IN_CACHE = 1 << 22
 _ONE = np.uintp(1)  # unsigned positions spare numba's check for negative ones
 
 
@@ -36,7 +37,7 @@ def _draw_band(
 def _longest(starts: np.ndarray, positions: np.ndarray, channels: int) -> int:
     size = 0
     for position in positions:
-        size = max(size, starts[position + 1] - starts[position])
+        size = max(size, starts[np.uintp(position) + _ONE] - starts[np.uintp(position)])
     return size // channels
 
 
@@ -61,6 +62,7 @@ def _tile(
         tallest = max(tallest, heights[a])
         packed += padded_length(heights[a]) * together
     widest = _longest(target_starts, targets, channels) + REGISTER_BYTES // out.itemsize
+    prefetching = together == channels and target_values.nbytes > _BYTES_IN_CACHE
     banded = NO_BAND < radius < max(tallest, widest)
 
     strips = aligned(packed, query_values)
@@ -87,7 +89,7 @@ def _tile(
                 shortest, longest = min(shortest, lengths[lane]), max(longest, lengths[lane])
             pack_block(target_values, sources, lengths, together, block)
 
-            fetched, ahead = stop, len(targets) if together == channels else 0
+            fetched, ahead = stop, len(targets) if prefetching else 0
             begin, end = 0, stop if mode == DIAGONAL else len(queries)
             if mode == LISTED:
                 begin = first * len(queries) // len(targets)

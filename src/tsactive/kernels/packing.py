@@ -71,22 +71,20 @@ def pack_block(
     """
     lanes, side = len(sources), REGISTER_BYTES // values.itemsize
     stride = channels * lanes
+    longest = farthest = 0
+    for lane in range(lanes):
+        longest, farthest = max(longest, lengths[lane]), max(farthest, sources[lane])
     for channel in range(channels):
-        for first in range(0, lanes, side):
-            stop = min(first + side, lanes)
-            longest = reach = 0
-            for lane in range(first, stop):
-                longest, reach = max(longest, lengths[lane]), max(reach, sources[lane])
-            at = channel * lanes + first
-            # Whole squares read past a channel's end, so the buffer's last ones go one by one.
-            if stop - first == side and reach + longest + side <= len(values):
+        at = channel * lanes
+        # Whole squares read past a channel's end, so the buffer's last ones go one by one.
+        if lanes >= side and farthest + (channel + 1) * longest + side <= len(values):
+            for first in range(0, lanes, side):
                 for t in range(0, longest, side):
-                    _transpose(values, sources, first, t, block, at + t * stride, stride)
-            else:
-                for lane in range(first, stop):
-                    for t in range(longest):
-                        value = values[sources[lane] + min(t, lengths[lane] - 1)]
-                        block[at + t * stride + lane - first] = value
+                    _transpose(values, sources, first, t, block, at + first + t * stride, stride)
+        else:
+            for lane in range(lanes):
+                for t in range(lengths[lane]):
+                    block[np.uintp(at + lane + t * stride)] = values[np.uintp(sources[lane] + t)]
         for lane in range(lanes):
             sources[lane] += lengths[lane]
 

@@ -16,6 +16,10 @@ import tsactive as ta
 
 CHANNELS = ["pressure", "vibration", "current"]
 STEPS = 100
+CASES = (
+    *("plain", "shuffled", "gaps", "spreadsheet", "recording", "folder"),
+    *("numbered", "by-time", "semicolons", "wide"),
+)
 
 
 def long_table(rows: int) -> pd.DataFrame:
@@ -30,7 +34,7 @@ def long_table(rows: int) -> pd.DataFrame:
 def write(case: str, table: pd.DataFrame, path: Path) -> tuple[dict, dict]:
     """Write one case; return the options for tsactive and for pandas."""
     ours, theirs = {}, {}
-    if case in ("numbered", "by-time"):
+    if case in ("numbered", "by-time", "semicolons"):
         table = table.assign(time=np.arange(len(table)) % STEPS)
     if case == "by-time":
         table = table.sort_values("time", kind="stable")
@@ -41,12 +45,13 @@ def write(case: str, table: pd.DataFrame, path: Path) -> tuple[dict, dict]:
     elif case == "spreadsheet":
         text = table.time.astype(str).str
         table = table.assign(time=text[8:10] + "." + text[5:7] + "." + text[:4] + text[10:])
-        theirs = {"sep": ";", "decimal": ","}
     elif case == "recording":
         table, ours = table.drop(columns="id"), {"window": STEPS}
     elif case == "wide":
         steps = table[CHANNELS].to_numpy().reshape(-1, len(CHANNELS) * STEPS)
         table = pd.DataFrame(steps).add_prefix("t").assign(id=table.id.unique())
+    if case in ("semicolons", "spreadsheet"):
+        theirs = {"sep": ";", "decimal": ","}
     if case == "folder":
         path.mkdir()
         for number, part in table.groupby(np.arange(len(table)) // (10 * STEPS)):
@@ -58,9 +63,6 @@ def write(case: str, table: pd.DataFrame, path: Path) -> tuple[dict, dict]:
 
 def read_with_pandas(path: Path, **options) -> list[pd.DataFrame]:
     return [pd.read_csv(file, **options) for file in (path.iterdir() if path.is_dir() else [path])]
-
-
-CASES = "plain numbered by-time shuffled gaps spreadsheet recording wide folder".split()  # noqa: SIM905
 
 
 @click.command(help=__doc__)

@@ -118,6 +118,21 @@ def test_capital_t_and_y_are_channels(read):
     assert read("id,time,T,y a,0,20,1 a,1,19,2").X.channels == ("T", "y")
 
 
+def test_a_doubtful_name_is_the_time_only_if_evenly_spaced(read):
+    assert series(read("ID,T,v a,2,3 a,0,1 a,1,2")) == {"a": [[1, 2, 3]]}
+    assert series(read("id,cycle,v a,2,3 a,1,2", channels="v")) == {"a": [[2, 3]]}
+    warm = "id,T,v a,21.5,1 a,20.1,2 a,22.3,3"
+    with pytest.raises(ta.InputError, match="time or a channel"):
+        read(warm)
+    assert series(read(warm, channels=["T", "v"])) == {"a": [[21.5, 20.1, 22.3], [1, 2, 3]]}
+
+
+def test_empty_steps_at_the_end_shorten_a_series_with_a_note(read):
+    data = read("id,t,v a,0,1 a,1,2 a,2,")
+    assert series(data) == {"a": [[1, 2]]}
+    assert "end of 1 series" in data.notes[0]
+
+
 def test_a_class_number_under_any_name_needs_a_decision(read):
     lines = "id,v,broken a,1.5,0 a,2.5,0 b,3.5,1 b,4.5,1"
     with pytest.raises(ta.InputError, match=r"'broken'.*label_column"):
@@ -161,6 +176,9 @@ def test_a_sensor_for_each_series_is_no_channel_name(read):
         ",0,1,2",
         "name,0,1,2",
         "id,0.5,1,2",
+        'id,"0,5",1,"1,5"',
+        "id,0s,5s,10s",
+        "id,31.1.2024,1.2.2024,2.2.2024",
         "id,2024-1-9,2024-1-10,2024-2-1",
     ],
 )

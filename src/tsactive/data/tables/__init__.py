@@ -18,5 +18,9 @@ def read_table(path: str | PathLike[str], **options: Any) -> Dataset:
 
     panel = read_panel(Path(path).expanduser(), TableOptions.from_keywords(options))
     pool = Pool(panel, missing="interpolate")
-    filled = [f"Interpolated {pool.filled} missing value{'s' * (pool.filled > 1)}."]
-    return Dataset(pool, panel.labels, (*panel.notes, *filled * bool(pool.filled)))
+    notes = list(panel.notes)
+    if pool.filled:
+        notes.append(f"Interpolated {pool.filled} missing value{'s' * (pool.filled > 1)}.")
+    if shortened := (pool.lengths < panel.series.lengths).sum():
+        notes.append(f"Dropped the empty steps at the end of {shortened} series.")
+    return Dataset(pool, panel.labels, tuple(notes))

@@ -11,13 +11,20 @@ import pyarrow as pa
 import pyarrow.csv
 
 from tsactive.data.tables.dialect import Dialect, Row, find_dialect, rows
-from tsactive.data.tables.names import CHANNEL, ID, TIME, as_step, fits, is_reserved, key
+from tsactive.data.tables.names import (
+    CHANNEL,
+    ID,
+    TIME,
+    TIME_OR_CHANNEL,
+    as_step,
+    fits,
+    is_reserved,
+    key,
+)
 from tsactive.data.tables.options import TableOptions, option
 from tsactive.data.tables.table import TEXT, Table, flags, is_empty, tidy
 from tsactive.data.tables.windows import check_size
 from tsactive.errors import InputError
-
-_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
 def from_text(text: str, source: str, options: TableOptions, known: dict[str, Dialect]) -> Table:
@@ -28,7 +35,9 @@ def from_text(text: str, source: str, options: TableOptions, known: dict[str, Di
             f"CSV in UTF-8, or set {option('encoding')}, perhaps to utf-16."
         )
     dialect = find_dialect(text, source, options, known)
-    columns = _split_regular(text, dialect, options) or _split_irregular(text, dialect, source)
+    mark = options.decimal or _evident_mark(text, dialect)
+    columns = _split_regular(text, dialect, mark, options)
+    columns = columns or _split_irregular(text, dialect, source)
 
     def place(row: int) -> str:
         try:
@@ -43,15 +52,30 @@ def from_text(text: str, source: str, options: TableOptions, known: dict[str, Di
     if all(column.null_count for column in columns):
         filled = np.logical_or.reduce([flags(column.is_valid()) for column in columns])
         columns = [column.filter(filled) for column in columns]
-    return Table(source, names, columns, place, dialect.header is not None, dialect.separator)
+    return Table(source, names, columns, place, dialect.header is not None, dialect.separator, mark)
 
 
 def _data_rows(text: str, dialect: Dialect) -> Iterator[Row]:
     return rows(text, dialect.separator, dialect.first.start, dialect.first.line)
 
 
-def _split_regular(text: str, dialect: Dialect, options: TableOptions) -> list[pa.Array] | None:
-    """With Arrow's parser, which is fast but takes only rows of one width and tidy quotes."""
+def _evident_mark(text: str, dialect: Dialect) -> str | None:
+    """The decimal mark, where it is known without a look at every cell."""
+    separator, first = dialect.separator, dialect.first
+    marks = {found[1] for cell in first.cells if (found := re.fullmatch(r"-?\d+([.,])\d+", cell))}
+    if separator == ";":
+        return "," if marks == {","} else None
+    commas_in_cells = text.find('"' if separator == "," else ",", first.start) >= 0
+    return "." if marks == {"."} or not commas_in_cells else None
+
+
+def _split_regular(
+    text: str, dialect: Dialect, mark: str | None, options: TableOptions
+) -> list[pa.Array] | None:
+    """With Arrow's parser, which is fast but takes only rows of one width and tidy quotes.
+
+    Given the decimal mark, it also converts the measurements, unless one needs a closer look.
+    """
     separator, first = dialect.separator, dialect.first
     quoted = text.find('"', first.start) >= 0
     if quoted and (text.count('"', first.start) % 2 or f'{separator} "' in text):
@@ -62,9 +86,7 @@ def _split_regular(text: str, dialect: Dialect, options: TableOptions) -> list[p
     keys = [str(number) for number in range(len(first.cells))]
     block = min(max(1 << 20, 1000 * (first.stop - first.start)), 1 << 30)
 
-    # With no comma in any cell the decimal mark is plain, and Arrow can convert as it splits.
-    plain = not quoted if separator == "," else separator != ";" and "," not in text
-    measured = _measurements(dialect, options) if plain and options.decimal != "," else []
+    measured = _measurements(dialect, mark, options) if mark else []
     # Without an id or a time beside it, a row of NA would pass for a blank row.
     keyed = dialect.header and any(fits(name, (ID[0], TIME[0])) for name in dialect.header.cells)
     for numeric in (set(map(str, measured)), set()) if measured else (set(),):
@@ -72,10 +94,17 @@ def _split_regular(text: str, dialect: Dialect, options: TableOptions) -> list[p
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(body),
                 pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=block),
-                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator,
+                    newlines_in_values=quoted,
+                    invalid_row_handler=lambda row: (
+                        "error" if row.text.strip(separator + " \t") else "skip"
+                    ),
+                ),
                 pyarrow.csv.ConvertOptions(
                     column_types={one: pa.float64() if one in numeric else TEXT for one in keys},
                     null_values=["", "NA", "N/A", "null", "NULL"] if keyed else [""],
+                    decimal_point=mark or ".",
                     check_utf8=False,
                 ),
             )
@@ -85,7 +114,7 @@ def _split_regular(text: str, dialect: Dialect, options: TableOptions) -> list[p
     return None
 
 
-def _measurements(dialect: Dialect, options: TableOptions) -> list[int]:
+def _measurements(dialect: Dialect, mark: str, options: TableOptions) -> list[int]:
     """Columns that start with a number and whose spelling cannot matter, as an id's does."""
     if dialect.header is None:
         return []
@@ -95,8 +124,9 @@ def _measurements(dialect: Dialect, options: TableOptions) -> list[int]:
     return [
         column
         for column, (name, cell) in enumerate(cells)
-        if _PLAIN_NUMBER.fullmatch(cell)
-        and not (is_reserved(name) or fits(name, CHANNEL) or key(name) in (*spoken_for, "t"))
+        if re.fullmatch(rf"-?\d+(\{mark}\d+)?([eE][-+]?\d+)?", cell)
+        and not (is_reserved(name) or key(name) in spoken_for)
+        and not (fits(name, CHANNEL) or fits(name, TIME_OR_CHANNEL))
     ]
 
 

@@ -75,9 +75,9 @@ def _join(tables: list[Table], source: str) -> Table:
         return tables[number].place(row - starts[number])
 
     columns = [_stack(parts[column], lengths) for column in titles]
-    return replace(
-        tables[0], source=source, names=list(titles.values()), columns=columns, place=place
-    )
+    first = tables[0]
+    decimal = first.decimal if all(table.decimal == first.decimal for table in tables) else None
+    return Table(source, [*titles.values()], columns, place, first.headed, first.separator, decimal)
 
 
 def _stack(parts: dict[int, pa.Array], lengths: list[int]) -> pa.Array:

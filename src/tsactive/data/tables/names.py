@@ -23,6 +23,7 @@ TIME = (
     f"|t ({_UNIT})|(elapsed( time)?)( ({_UNIT}))?|seconds|millis(econds)?",
     "t|frame|tick|sample (no|number|index)",
 )
+TIME_OR_CHANNEL = ("t|sample|cycle|.+ time|.+ timestamp",)  # this t is a capital
 LABEL = (
     "labels?|class|class ?(label|vals?|name|id)|target|ground truth",
     "(is|has) .+|.+ (label|class)|fault|faulty|fault type|failure|anomaly|anomalous|positive",
@@ -33,8 +34,10 @@ STEP_PREFIX = ("|t|time|step|time ?step|value|sample|att|day|hour",)
 CHANNEL_PREFIX = ("ch|chan|channel|sensor|signal|dim|var|axis|lead|eeg|emg",)
 _COUNTER = ("index|idx|row|row (no|number)|unnamed \\d+|level \\d+",)
 
-_STEP = re.compile(r"(?P<channel>.*?)[\W_]*?(?P<step>(?:(?<![^_])-)?\d{1,15}(?:\.\d+)?)\W*")
-_DATED = re.compile(r"(?:(?P<channel>.*)__)?(?P<step>\d{1,4}[-/:]\d\d?[-/:\d T.+Z]*)")
+_STEP = re.compile(
+    r"(?P<channel>.*?)[\W_]*?(?P<step>(?:(?<![^_])-)?\d{1,15}(?:[.,]\d+)?)(?: ?(?:m?s|min|h))?\W*"
+)
+_DATED = re.compile(r"(?:(?P<channel>.*)__)?(?P<step>\d{1,4}(?:[-/:]|\.\d\d?\.)\d[-/:\d T.+Z]*)")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -50,14 +53,15 @@ def key(name: str) -> str:
 
 
 def fits(name: str, patterns: Sequence[str]) -> bool:
-    # Capital T is a temperature as often as a time, so it counts only in `best`.
-    return name != "T" and bool(re.fullmatch("|".join(patterns), words(name)))
+    if name == "T":  # a temperature as often as a time
+        return patterns is TIME_OR_CHANNEL
+    return bool(re.fullmatch("|".join(patterns), words(name)))
 
 
 def best(names: Sequence[str], among: Sequence[int], patterns: Sequence[str]) -> list[int]:
     """The columns that fit the surest pattern that any fits."""
-    for pattern in map(re.compile, patterns):
-        if found := [column for column in among if pattern.fullmatch(words(names[column]))]:
+    for pattern in patterns:
+        if found := [column for column in among if fits(names[column], [pattern])]:
             return found
     return []
 

@@ -32,14 +32,14 @@ def holds_numbers(column: pa.Array) -> bool:
         return True
     values = pc.unique(column).drop_null()
     known = ~matches(values, MISSING)
-    return known.any() and 2 * matches(values, NUMBER_LIKE).sum() >= known.sum()
+    return bool(0 < known.sum() <= 2 * matches(values, NUMBER_LIKE).sum())
 
 
 class Numbers:
     """Reads some columns of a table, all with one decimal mark."""
 
     def __init__(self, table: Table, columns: Sequence[int], decimal: str | None) -> None:
-        self.table, self.decimal = table, decimal
+        self.table, self.decimal = table, decimal or table.decimal
         self.texts = [column for column in columns if table.columns[column].type == TEXT]
 
     def read(self, column: int, remedy: str) -> np.ndarray:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow.compute as pc
 
 from tsactive.data.tables import names
-from tsactive.data.tables.numbers import holds_numbers
+from tsactive.data.tables.numbers import REMEDY, Numbers, holds_numbers
 from tsactive.data.tables.options import TableOptions, option
 from tsactive.data.tables.table import Table, distinct, is_empty, listing, varies_within
 from tsactive.data.tables.times import holds_clocks, holds_times
@@ -53,6 +54,8 @@ def assign(table: Table, options: TableOptions) -> Roles:
     roles.wide = options.layout == "wide" or (
         not options.layout and _is_wide(table, roles, options)
     )
+    if not roles.wide and roles.time is None:
+        _settle_doubtful_time(table, chosen, roles, options)
     if roles.wide:
         _complete_wide(table, free, roles)
     elif roles.id is None and not options.window:
@@ -70,7 +73,7 @@ def assign(table: Table, options: TableOptions) -> Roles:
             f"{table.source} has no column of numbers to use as a channel. Its columns are "
             f"{listing(table.names)}. Name the channels with {option('channels')}."
         )
-    used = {roles.id, *roles.values}
+    used = {roles.id, roles.time, *roles.values}
     if not options.channels:
         unused = [column for column in free if column not in used]
         roles.left_out = [
@@ -107,10 +110,7 @@ def _recognise(table: Table, free: list[int], roles: Roles) -> None:
         roles.label = only(found, "label") if len(found) == 1 else None
     if roles.time is None:
         found = names.best(table.names, free, names.TIME)
-        found = [c for c in found if names.fits(table.names[c], names.TIME)] or found
-        if not found or not names.fits(table.names[found[0]], names.TIME):
-            found = [c for c in free if holds_times(table.columns[c])] or found
-        roles.time = only(found, "time")
+        roles.time = only(found or [c for c in free if holds_times(table.columns[c])], "time")
     if roles.time is not None and holds_clocks(table.columns[roles.time]):
         days = [c for c in free if holds_times(table.columns[c])]
         days = [c for c in days if not holds_clocks(table.columns[c])]
@@ -120,6 +120,26 @@ def _recognise(table: Table, free: list[int], roles: Roles) -> None:
         roles.id = only([c for c in found if not names.fits(table.names[c], names.CHANNEL)], "id")
     if roles.channel is None:
         roles.channel = only(_channel_column(table, free, roles), "channel")
+
+
+def _settle_doubtful_time(
+    table: Table, chosen: set[int], roles: Roles, options: TableOptions
+) -> None:
+    """Failing a clearer name, T or cycle is the time if its values are evenly spaced."""
+    for column in roles.values:
+        doubtful = column not in chosen and names.fits(table.names[column], names.TIME_OR_CHANNEL)
+        if doubtful and len(roles.values) > 1:
+            values = Numbers(table, roles.values, options.decimal).read(column, REMEDY)
+            gaps = np.diff(np.unique(values))
+            if not len(gaps) or not np.allclose(gaps, gaps[0], atol=0):
+                raise InputError(
+                    f"In {table.source}, {table.title(column)} could be the time or a channel. "
+                    f"Name it with {option('time_column')}, {option('channels')} or "
+                    f"{option('ignore')}."
+                )
+            roles.time = column
+            roles.values.remove(column)
+            return
 
 
 def _channel_column(table: Table, free: list[int], roles: Roles) -> list[int]:

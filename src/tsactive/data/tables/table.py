@@ -27,6 +27,7 @@ class Table:
     place: Callable[[int], str]
     headed: bool = True
     separator: str | None = None
+    decimal: str | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

@@ -45,12 +45,12 @@ def holds_times(column: pa.Array) -> bool:
     if column.type != TEXT:
         return is_time(column)
     some = column[:_PROBE].drop_null()
-    return len(some) > 0 and matches(some, rf"({_DATE})([ T,].*)?|\d\d?:\d\d.*").all()
+    return len(some) > 0 and all(matches(some, rf"({_DATE})([ T,].*)?|\d\d?:\d\d.*"))
 
 
 def holds_clocks(column: pa.Array) -> bool:
     """Whether these are times of day with no date."""
-    return column.type == TEXT and matches(column[:1], r"\d\d?:\d\d.*").all()
+    return column.type == TEXT and all(matches(column[:1], r"\d\d?:\d\d.*"))
 
 
 def readings(

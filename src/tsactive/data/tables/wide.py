@@ -43,9 +43,9 @@ def _channels(table: Table, values: list[int], options: TableOptions) -> dict[st
         return {"": values}
     if others and not options.channels:
         raise InputError(
-            f"{table.source} has a row a series, but it is unclear whether {listing(others)} are "
-            f"steps. Name such a column with {option('id_column')}, {option('label_column')} or "
-            f"{option('ignore')}."
+            f"{table.source} has a row a series, but these columns may not be steps: "
+            f"{listing(others)}. Name each with {option('id_column')}, {option('label_column')} "
+            f"or {option('ignore')}."
         )
     channels: dict[str, dict[int, str]] = {}
     for column, step in steps.items():
@@ -70,7 +70,13 @@ def _channels(table: Table, values: list[int], options: TableOptions) -> dict[st
 def _in_order(table: Table, steps: dict[int, str], options: TableOptions) -> list[int]:
     columns = list(steps)
     times = [pa.array(list(steps.values()), TEXT)]
-    header = Table(table.source, ["time"], times, lambda _: f"The header of {table.source}")
+    header = Table(
+        table.source,
+        ["time"],
+        times,
+        lambda _: f"The header of {table.source}",
+        separator=table.separator,
+    )
     same = np.zeros(len(columns), np.int32)
     ranks = number_steps(header, Roles(time=0), same, same, options)
     if ranks.max() + 1 < len(columns):

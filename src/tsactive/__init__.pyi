@@ -18,6 +18,8 @@ from .experiments.summary import summarise as summarise
 from .learner import ActiveLearner as ActiveLearner
 from .models.base import Estimate as Estimate
 from .models.nearest import NearestNeighbour as NearestNeighbour
+from .session.plot import plot_question as plot_question
+from .session.session import Session as Session
 from .stopping import Budget as Budget
 from .stopping import NegativeRun as NegativeRun
 from .stopping import StablePredictions as StablePredictions

@@ -5,6 +5,9 @@ from typing import Any
 import click
 
 from tsactive.cli.compare import compare
+from tsactive.cli.export import export
+from tsactive.cli.label import label
+from tsactive.cli.predict import predict
 from tsactive.cli.simulate import simulate
 from tsactive.errors import InputError
 from tsactive.version import __version__
@@ -28,3 +31,6 @@ def main() -> None:
 
 main.add_command(simulate)
 main.add_command(compare)
+main.add_command(label)
+main.add_command(export)
+main.add_command(predict)

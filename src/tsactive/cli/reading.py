@@ -1,0 +1,40 @@
+"""Options that the labelling commands share."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tsactive.data.tables.options import TableOptions
+
+PATH = click.Path(path_type=Path)
+
+moved_data = click.option("--data", type=PATH, help="The labelled data, if it has moved.")
+out_option = click.option(
+    "--out", "-o", type=PATH, help="A .csv or .xlsx file. Default: CSV on standard output."
+)
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add an option for each field of `TableOptions`. One that is not given arrives as None."""
+    for field in reversed(fields(TableOptions)):
+        rule, several = field.metadata, field.metadata.get("multiple", False)
+        command = click.option(
+            f"--{field.name.replace('_', '-')}",
+            type=click.Choice(rule["choices"]) if "choices" in rule else rule["type"],
+            multiple=several,
+            callback=_none_if_empty,
+            help=rule["help"] + " Repeat it for each." * several,
+        )(command)
+    return command
+
+
+def show_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        click.echo(note, err=True)
+
+
+def _none_if_empty(_context: click.Context, _option: click.Parameter, value: Any) -> Any:
+    return None if value == () else value

@@ -1,0 +1,39 @@
+"""Serving the page on this computer alone."""
+
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+
+from tsactive.errors import InputError
+from tsactive.session.session import Session
+from tsactive.web.app import create_app
+
+_LOOPBACK = "127.0.0.1"
+_USUAL_PORT = 8765
+
+
+def listen(port: int | None = None) -> socket.socket:
+    try:
+        listener = socket.create_server((_LOOPBACK, _USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return listen(0)
+        raise InputError(
+            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
+        ) from None
+    # Without it, each reply's body waits 40 ms for its header to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(session: Session, listener: socket.socket, announce: Callable[[str], None]) -> None:
+    """Until Ctrl+C. `announce` is given the address once the first question is ready."""
+    config = uvicorn.Config(create_app(session), log_level="warning", ws="none", lifespan="off")
+    address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
+    # Opening a browser can block until it is closed.
+    threading.Thread(target=announce, args=[address], daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

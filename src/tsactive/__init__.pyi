@@ -17,6 +17,7 @@ from .experiments.api import simulate as simulate
 from .experiments.summary import summarise as summarise
 from .learner import ActiveLearner as ActiveLearner
 from .models.base import Estimate as Estimate
+from .models.multiview.model import MultiView as MultiView
 from .models.nearest import NearestNeighbour as NearestNeighbour
 from .session.plot import plot_question as plot_question
 from .session.session import Session as Session
@@ -29,4 +30,6 @@ from .strategies.ghasemi import ExpectedEntropy as ExpectedEntropy
 from .strategies.ghasemi import ExpectedMargin as ExpectedMargin
 from .strategies.he import He as He
 from .strategies.he import Uncertainty as Uncertainty
+from .strategies.model_based import Boundary as Boundary
+from .strategies.model_based import Search as Search
 from .version import __version__ as __version__

@@ -1,7 +1,7 @@
 """In-memory reuse of work that is a pure function of its key."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -39,6 +39,14 @@ class Memo:
     def get(self, key: Hashable, build: Callable[[], T]) -> T:
         value = self.find(key)
         return self.keep(key, build()) if value is None else value
+
+    def get_all(self, keys: list[int], build: Callable[[list[int]], Iterable[T]]) -> list[T]:
+        """`get` for many keys, with one call of `build` for all that are absent."""
+        values = {key: self.find(key) for key in keys}
+        if absent := [key for key, value in values.items() if value is None]:
+            for key, value in zip(absent, build(absent), strict=True):
+                values[key] = self.keep(key, value)
+        return [values[key] for key in keys]
 
     def fold(
         self,

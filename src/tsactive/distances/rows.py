@@ -2,41 +2,68 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 
 import numpy as np
 
 from tsactive.data.ragged import Ragged
-from tsactive.distances.threads import count_threads
+from tsactive.distances.threads import count_threads, run_tasks
 from tsactive.distances.tiles import DTW
 from tsactive.errors import InputError
+from tsactive.kernels.codes import code_kernel
 from tsactive.memo import Memo
 
 DistanceFunction = Callable[[np.ndarray, np.ndarray], float]
 
 _VALUES_KEPT = 1 << 25
 _VALUES_A_BLOCK = 1 << 22
+_WORK_FOR_ALL_PAIRS = 6e11  # cells × (channels + 1): a few seconds
 
 
 class Distances(ABC):
     """Distances from a pool's series to some targets: the pool itself, or new series."""
 
+    exact_up_to: float = (
+        5_000  # in a larger pool, comparing all pairs to find neighbours is too slow
+    )
+
     def __init__(self, n_pool: int, n_targets: int) -> None:
         self.n_pool, self.n_targets = n_pool, n_targets
         self._rows = Memo(max(16, _VALUES_KEPT // n_targets))
         self._nearest = Memo(8)
+        self._matrix: np.ndarray | None = None
 
     @abstractmethod
     def compute(self, positions: np.ndarray) -> np.ndarray:
         """`rows` without the cache, for rows that are read once."""
 
+    @abstractmethod
+    def listed(self, first: int, candidates: np.ndarray) -> np.ndarray:
+        """From target `first + i` to the pool series `candidates[i]`, in the shape of the latter."""
+
+    def columns(self, first: int, stop: int) -> np.ndarray:
+        """A row for each target from `first` to `stop`, with its distance to every pool series."""
+        return self.listed(first, np.tile(np.arange(self.n_pool), (stop - first, 1)))
+
+    def identity(self) -> tuple[object, ...] | None:
+        """Arrays and settings that determine every distance, or None if there is no telling."""
+        return None
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_matrix": None}
+
+    def keep_matrix(self, columns: np.ndarray) -> None:
+        """Serve rows from all the `columns`, computed anyway, if they take little room."""
+        if columns.size <= _VALUES_A_BLOCK:
+            self._matrix = np.ascontiguousarray(columns.T)
+
     def rows(self, positions: Iterable[int]) -> np.ndarray:
         """A row for each pool position given, a column for each target."""
         wanted = [int(position) for position in positions]
-        rows = {position: self._rows.find(position) for position in wanted}
-        if absent := [position for position, row in rows.items() if row is None]:
-            for position, row in zip(absent, self.compute(np.array(absent)), strict=True):
-                rows[position] = self._rows.keep(position, row.copy())
-        return np.array([rows[position] for position in wanted]).reshape(-1, self.n_targets)
+        if self._matrix is not None:
+            return self._matrix[wanted]
+        rows = self._rows.get_all(wanted, lambda new: map(np.copy, self.compute(np.array(new))))
+        return np.array(rows).reshape(-1, self.n_targets)
 
     def blocks(self, positions: Iterable[int]) -> Iterator[np.ndarray]:
         """Positions in groups whose rows fit in memory comfortably."""
@@ -63,42 +90,68 @@ class DTWRows(Distances):
     def __init__(self, options: DTW, pool: Ragged, targets: Ragged) -> None:
         super().__init__(len(pool), len(targets))
         self.options, self.pool, self.targets = options, pool, targets
+        pair = (len(pool.values) / len(pool)) ** 2 * (pool.n_channels + 1) / pool.n_channels**2
+        self.exact_up_to = np.clip(np.sqrt(2 * _WORK_FOR_ALL_PAIRS / pair), 1_000, self.exact_up_to)
 
     def compute(self, positions: np.ndarray) -> np.ndarray:
         return self.options.matrix(self.pool.take(positions), self.targets, count_threads(), "DTW")
 
+    def listed(self, first: int, candidates: np.ndarray) -> np.ndarray:
+        targets = self.targets.part(first, first + len(candidates))
+        return self.options.listed(targets, self.pool, candidates, count_threads())
+
+    def columns(self, first: int, stop: int) -> np.ndarray:
+        if self.targets is self.pool and stop - first == self.n_pool:
+            return self.options.matrix(self.pool, None, count_threads(), "DTW")
+        return self.options.matrix(
+            self.targets.part(first, stop), self.pool, count_threads(), "DTW"
+        )
+
+    def identity(self) -> tuple[object, ...]:
+        sides = (self.pool,) if self.targets is self.pool else (self.pool, self.targets)
+        return (
+            self.options,
+            self.pool.n_channels,
+            *(a for s in sides for a in (s.starts, s.values)),
+        )
+
 
 class FunctionRows(Distances):
     """A user's function of two (channels, time) arrays."""
+
+    exact_up_to = 500
 
     def __init__(self, function: DistanceFunction, pool: Ragged, targets: Ragged) -> None:
         super().__init__(len(pool), len(targets))
         self.function, self.pool, self.targets = function, pool, targets
 
     def compute(self, positions: np.ndarray) -> np.ndarray:
-        # Copies, because the function may write to its arguments, or refuse read-only ones.
-        rows = np.array(
-            [
-                [self._measure(self.pool[i].copy(), b.copy()) for b in self.targets]
-                for i in positions
-            ]
-        )
-        check_distances(rows, "The distance function gave", positions)
-        return rows
+        return np.array([[self._measure(i, j) for j in range(self.n_targets)] for i in positions])
 
-    def _measure(self, a: np.ndarray, b: np.ndarray) -> float:
-        distance = self.function(a, b)
+    def listed(self, first: int, candidates: np.ndarray) -> np.ndarray:
+        return np.array(
+            [[self._measure(i, j) for i in row] for j, row in enumerate(candidates, first)]
+        )
+
+    def _measure(self, position: int, target: int) -> float:
+        # Copies, because the function may write to its arguments, or refuse read-only ones.
+        distance = self.function(self.pool[position].copy(), self.targets[target].copy())
         try:
-            return float(distance)
+            number = float(distance)
         except (TypeError, ValueError):
             raise InputError(
                 f"The distance function returned a {type(distance).__name__}; "
                 "it must return one number."
             ) from None
+        if not 0 <= number < np.inf:
+            raise _invalid("The distance function gave", number, position, target)
+        return number
 
 
 class MatrixRows(Distances):
     """Distances that the user computed, as a (pool, targets) matrix."""
+
+    exact_up_to = np.inf
 
     def __init__(self, matrix: np.ndarray) -> None:
         super().__init__(*matrix.shape)
@@ -107,12 +160,52 @@ class MatrixRows(Distances):
     def compute(self, positions: np.ndarray) -> np.ndarray:
         return self.matrix[positions]
 
+    def listed(self, first: int, candidates: np.ndarray) -> np.ndarray:
+        return self.matrix[candidates, first + np.arange(len(candidates))[:, None]]
 
-def check_distances(rows: np.ndarray, source: str, positions: np.ndarray | None = None) -> None:
-    if not (rows.min() >= 0 and np.isfinite(rows.max())):
-        row, column = np.argwhere(~((rows >= 0) & np.isfinite(rows)))[0]
-        raise InputError(
-            f"{source} {rows[row, column]} between series "
-            f"{row if positions is None else positions[row]} and {column}. "
-            "Distances must be finite and not negative."
-        )
+
+class CodeRows(Distances):
+    """Euclidean distances between rows of 8-bit features."""
+
+    def __init__(self, pool: np.ndarray, targets: np.ndarray) -> None:
+        super().__init__(len(pool), len(targets))
+        self.pool, self.targets = pool, targets
+
+    def compute(self, positions: np.ndarray) -> np.ndarray:
+        return _code_distances(self.pool[positions], self.targets, np.arange(self.n_targets)[None])
+
+    def listed(self, first: int, candidates: np.ndarray) -> np.ndarray:
+        return _code_distances(self.targets[first : first + len(candidates)], self.pool, candidates)
+
+    def columns(self, first: int, stop: int) -> np.ndarray:
+        return _code_distances(self.targets[first:stop], self.pool, np.arange(self.n_pool)[None])
+
+    def identity(self) -> tuple[object, ...]:
+        return (self.pool,) if self.targets is self.pool else (self.pool, self.targets)
+
+
+def _code_distances(X: np.ndarray, Y: np.ndarray, listed: np.ndarray) -> np.ndarray:
+    kernel, out = code_kernel(), np.empty((len(X), listed.shape[1]), np.float32)
+    height, width = 64, 8_192
+
+    def fill(corner: tuple[int, int], _: np.ndarray) -> None:
+        rows, columns = slice(corner[0], corner[0] + height), slice(corner[1], corner[1] + width)
+        chosen = listed[rows if len(listed) > 1 else slice(1), columns]
+        kernel(X[rows], Y, np.ascontiguousarray(chosen, np.int64), out[rows, columns])
+
+    corners = list(product(range(0, out.shape[0], height), range(0, out.shape[1], width)))
+    run_tasks(fill, corners, count_threads(), brief=out.size * X.shape[1] < 3e7)
+    return out
+
+
+def check_distances(matrix: np.ndarray) -> None:
+    if not (matrix.min() >= 0 and np.isfinite(matrix.max())):
+        row, column = np.argwhere(~((matrix >= 0) & np.isfinite(matrix)))[0]
+        raise _invalid("The distance matrix holds", matrix[row, column], row, column)
+
+
+def _invalid(source: str, distance: float, first: int, second: int) -> InputError:
+    return InputError(
+        f"{source} {distance} between series {first} and {second}. "
+        "Distances must be finite and not negative."
+    )

@@ -120,7 +120,7 @@ def _checked(distance: Any, pool: Pool) -> DTW | DistanceFunction | np.ndarray |
                 f"The distance matrix has shape {matrix.shape}, but the pool has {len(pool)} "
                 f"series, so it must be ({len(pool)}, {len(pool)})."
             )
-        check_distances(matrix, "The distance matrix holds")
+        check_distances(matrix)
     if matrix.diagonal().mean() > 1.001 * matrix.mean():
         raise InputError(
             "The matrix looks like similarities: its diagonal is above its mean. "
@@ -136,5 +136,5 @@ def _matrix(rows: Pool, n_pool: int) -> np.ndarray:
             f"columns, its distances to the pool. Got rows of shape {rows[0].squeeze().shape}."
         )
     matrix = rows.series.values.reshape(-1, n_pool)
-    check_distances(matrix, "The distance matrix holds")
+    check_distances(matrix)
     return matrix

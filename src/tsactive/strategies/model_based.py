@@ -6,18 +6,42 @@ import numpy as np
 
 from tsactive.strategies.base import State
 
+_SHARPNESS = 8.0
+_NEGLIGIBLE = 1e-3
+
 
 @dataclass(frozen=True)
 class Boundary:
-    """Ask where the score is fewest deviations from the boundary."""
+    """Ask where the score is fewest deviations from the boundary.
+
+    Where the model knows each series' neighbours, one among other uncertain series is preferred,
+    with the weight `company`: its answer settles them too.
+    """
+
+    company: float = 0.25
 
     def scores(self, state: State) -> np.ndarray:
-        return -np.abs(state.estimate.score) / state.estimate.deviation
+        estimate = state.estimate
+        closeness = -_SHARPNESS * (estimate.score / estimate.deviation) ** 2
+        if not hasattr(state.model, "support"):
+            return closeness
+        doubt = np.exp(closeness) * (state.unlabelled & (closeness > np.log(_NEGLIGIBLE)))
+        support = state.model.support(state.space, doubt) + 0.2 * doubt + _NEGLIGIBLE / 10
+        return closeness + self.company * np.log(support)
 
 
 @dataclass(frozen=True)
 class Search:
-    """Ask about the likeliest positive."""
+    """Ask about the highest score, plus `optimism` deviations.
+
+    Each negative answer in a row adds `restlessness` to that, so that once a kind of positive is
+    exhausted the search moves on to series unlike any seen.
+    """
+
+    optimism: float = 0.25
+    restlessness: float = 0.0
 
     def scores(self, state: State) -> np.ndarray:
-        return state.estimate.score / state.estimate.deviation
+        misses = state.labels.values[::-1].index(True)
+        optimism = self.optimism + self.restlessness * misses
+        return state.estimate.score + optimism * state.estimate.deviation

@@ -1,0 +1,65 @@
+"""A polynomial of a sparse symmetric matrix, applied to vectors."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from tsactive.kernels.compiler import compiled, helper, read_only
+
+LANES = 32
+
+
+@helper
+def _add_product(
+    edges: np.ndarray, weights: np.ndarray, x: np.ndarray, y: np.ndarray, lanes: int
+) -> None:
+    """y += 2·S·x. Both branches add in the same order, so they give the same bits."""
+    if lanes == 1:
+        for i in range(len(edges)):
+            own, total = x[i], y[i]
+            for k in range(edges.shape[1]):
+                j, weight = np.uintp(edges[i, k]), weights[i, k] + weights[i, k]
+                total += weight * x[j]
+                y[j] += weight * own
+            y[i] = total
+        return
+    for i in range(len(edges)):
+        for k in range(edges.shape[1]):
+            weight = weights[i, k] + weights[i, k]
+            here, there = np.uintp(i * LANES), np.uintp(edges[i, k]) * np.uintp(LANES)
+            for lane in range(np.uintp(LANES)):
+                y[here + lane] += weight * x[there + lane]
+            for lane in range(np.uintp(LANES)):
+                y[there + lane] += weight * x[here + lane]
+
+
+def _chebyshev(
+    edges: np.ndarray, weights: np.ndarray, coefficients: np.ndarray, vectors: np.ndarray
+) -> None:
+    """Replace `vectors`, (node, 1 or LANES), with Σ cₖ·Tₖ(S)·vectors, by Clenshaw's recurrence.
+
+    S = A + Aᵀ, where `A[i, edges[i, k]] = weights[i, k]` and no node has an edge to itself.
+    """
+    x, lanes = vectors.reshape(-1), vectors.shape[1]
+    newer, older = np.zeros_like(x), np.zeros_like(x)
+    for k in range(len(coefficients) - 1, -1, -1):
+        coefficient = coefficients[k]
+        for at in range(len(x)):
+            older[at] = coefficient * x[at] - older[at]
+        if k == 0:
+            for at in range(len(x)):
+                newer[at] *= np.float32(0.5)
+        if k < len(coefficients) - 1:
+            _add_product(edges, weights, newer, older, lanes)
+        newer, older = older, newer
+    for at in range(len(x)):
+        x[at] = newer[at]
+
+
+@cache
+def chebyshev_kernel() -> Any:
+    real = types.float32
+    graph = (read_only(types.int32, 2), read_only(real, 2))
+    return compiled(_chebyshev, types.void(*graph, read_only(real), real[:, ::1]))

@@ -1,0 +1,86 @@
+"""A kernel from the neighbour graph: two series are alike if many short paths join them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebinterpolate
+
+from tsactive.distances.neighbours import Neighbours
+from tsactive.distances.threads import count_threads, run_tasks
+from tsactive.kernels.diffusion import LANES, chebyshev_kernel
+
+EDGES = 7
+_SCALE_RANK = 10
+_SHARPNESS = 2.5
+_FAINTEST = 1e-9  # keeps an outlier attached
+_REGULARISER = 0.05
+# h(S) ≈ (L + 0.05·I)⁻¹ for the normalised Laplacian L = I − S. The kernel is h(S)².
+_HALF_KERNEL = chebinterpolate(lambda s: 1 / (1 + _REGULARISER - s), 12).astype(np.float32)
+_PROBES = 128
+_NODE_PROBES = 1 << 22  # a small graph can afford a probe for each node
+
+
+def local_scale(neighbours: Neighbours, rank: int, least: float) -> np.ndarray:
+    """Each target's distance to its `rank`-th neighbour, kept above zero among duplicates."""
+    return np.maximum(neighbours.distances[:, :rank].max(axis=1, initial=0), np.float32(least))
+
+
+def edges_of(near: Neighbours, pool: Neighbours, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each target's edges into the pool, and their weights.
+
+    Distances count relative to the scale at both ends, so that no hub collects all the edges.
+    """
+    own, other = (local_scale(side, _SCALE_RANK, least) for side in (near, pool))
+    relative = (near.distances / own[:, None]) * (near.distances / other[near.positions])
+    best = np.argsort(relative, axis=1, kind="stable")[:, :EDGES]
+    weights = np.exp(-_SHARPNESS * np.take_along_axis(relative, best, axis=1)) + _FAINTEST
+    return np.take_along_axis(near.positions, best, axis=1), weights
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """The pool's graph. `weights` are divided by the degrees, and `norms` give a unit diagonal."""
+
+    edges: np.ndarray
+    weights: np.ndarray
+    norms: np.ndarray
+
+    @classmethod
+    def build(cls, edges: np.ndarray, weights: np.ndarray) -> Self:
+        incoming = np.bincount(edges.ravel(), weights.ravel(), minlength=len(edges))
+        root = np.sqrt(weights.sum(axis=1) + incoming)
+        weights = (weights / root[:, None] / root[edges]).astype(np.float32)
+        return cls(edges, weights, np.sqrt(_diagonal(edges, weights)))
+
+    def rows(self, positions: list[int]) -> list[np.ndarray]:
+        """The kernel between each of some pool series and all of them."""
+        lanes = LANES if len(positions) > 6 else 1
+        rows = []
+        for first in range(0, len(positions), lanes):
+            chosen = positions[first : first + lanes]
+            vectors = np.zeros((len(self.edges), lanes), np.float32)
+            vectors[chosen, range(len(chosen))] = 1 / self.norms[chosen]
+            for _ in range(2):
+                chebyshev_kernel()(self.edges, self.weights, _HALF_KERNEL, vectors)
+            rows += [row / self.norms for row in vectors.T[: len(chosen)]]
+        return rows
+
+
+def _diagonal(edges: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The diagonal of h(S)², from ±1 probes that share out the nodes. Exact at a node a probe."""
+    count, kernel, rng = len(edges), chebyshev_kernel(), np.random.default_rng(0)
+    probes = min(count, max(_PROBES, _NODE_PROBES // count))
+    probe_of, signs = rng.permutation(count) % probes, rng.choice([-1, 1], count)
+    firsts = range(0, probes, LANES)
+    parts = np.empty((len(firsts), count), np.float32)
+
+    def probe(first: int, _: np.ndarray) -> None:
+        nodes = np.flatnonzero(probe_of // LANES == first // LANES)
+        vectors = np.zeros((count, LANES), np.float32)
+        vectors[nodes, probe_of[nodes] - first] = signs[nodes]
+        kernel(edges, weights, _HALF_KERNEL, vectors)
+        parts[first // LANES] = np.einsum("ij,ij->i", vectors, vectors)
+
+    run_tasks(probe, firsts, count_threads(), "Weighing the graph", brief=count < 200)
+    return parts.sum(axis=0)

@@ -1,0 +1,178 @@
+"""The default model: which views there are, and how their opinions combine."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsactive.distances.rows import CodeRows, Distances, DTWRows
+from tsactive.distances.space import Space
+from tsactive.distances.threads import count_threads, run_tasks
+from tsactive.distances.tiles import DTW
+from tsactive.errors import InputError, check_count, unknown
+from tsactive.memory import require_memory
+from tsactive.models.base import Estimate, Labels
+from tsactive.models.multiview.features import feature_count
+from tsactive.models.multiview.process import Posterior, Prior, Process
+from tsactive.models.multiview.signals import Signals
+from tsactive.models.multiview.views import Cosine, Kernel, PoolGeometry, Surroundings
+
+VIEWS = ("values", "slopes", "features", "linear")
+
+# Labels are ±1. Far from every positive a series is negative, but a linear function has no "far".
+_LOCAL_MEAN, _LINEAR_MEAN = -0.95, -0.5
+_THRESHOLD, _THRESHOLD_SLOPE = -0.23, -0.05
+_TRUST = 0.3  # how fast a view loses weight with its held-out squared error
+_NOISE_VIEW_HANDICAP = 3.0
+_DISAGREEMENT = 2.0
+_STEEPNESS_BELOW, _STEEPNESS_ABOVE = 6.0, 3.5
+_WORTH_THREADS = 20_000  # targets
+_BYTES_A_SERIES = 3_000  # neighbours, graphs and the search's working space
+
+
+class _View(NamedTuple):
+    process: Process
+    geometry: PoolGeometry | None
+    handicap: float = 0.0
+
+
+@dataclass(frozen=True)
+class MultiView:
+    """Gaussian-process regression in several views of similarity, weighted by how well each
+    predicts the answers. A distance that the user chooses becomes the only view.
+
+    Args:
+        views: Which views to use, to study what each contributes.
+        graph: The share of a view's kernel that comes from its neighbour graph.
+        exact_up_to: The largest pool whose neighbours come from all pairs; by default, as many
+            series as take a few seconds, and 5,000 at most.
+        client: A Dask client, over whose cluster the search of a larger pool is spread.
+    """
+
+    views: tuple[str, ...] = VIEWS
+    graph: float = 0.42
+    exact_up_to: int | None = None
+    client: Any = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        views = (self.views,) if isinstance(self.views, str) else tuple(self.views)
+        for name in views or ("",):
+            if name not in VIEWS:
+                raise unknown("view", name, VIEWS)
+        object.__setattr__(self, "views", views)
+        if not 0 <= self.graph <= 1:
+            raise InputError(f"graph is {self.graph!r}. Give a share from 0 to 1.")
+        if self.exact_up_to is not None:
+            check_count(self.exact_up_to, "exact_up_to", least=0)
+
+    def estimate(self, space: Space, labels: Labels) -> Estimate:
+        posteriors, weights = self._fit(space, labels)
+        return _combine([(p.mean, p.variance) for p in posteriors], weights, labels)
+
+    def held_out(self, space: Space, labels: Labels) -> np.ndarray:
+        posteriors, weights = self._fit(space, labels)
+        opinions = [(p.held_out_mean, p.held_out_variance) for p in posteriors]
+        return _combine(opinions, weights, labels).probability
+
+    def support(self, space: Space, values: np.ndarray) -> np.ndarray:
+        """For each pool series, the total of `values` that others pass on to their neighbours."""
+        graphs = [view.geometry.graph for view in self._views(space) if view.geometry]
+        senders, total = np.flatnonzero(values), np.zeros(len(values))
+        for graph in graphs:
+            edges = graph.edges[senders]
+            shares = np.repeat(values[senders], edges.shape[1]) / (len(graphs) * edges.shape[1])
+            total += np.bincount(edges.ravel(), shares, len(values))
+        return total
+
+    def _fit(self, space: Space, labels: Labels) -> tuple[list[Posterior], np.ndarray]:
+        views, values, found = self._views(space), np.where(labels.values, 1.0, -1.0), {}
+
+        def fit(k: int, _: np.ndarray) -> None:
+            found[k] = views[k].process.posterior(labels.positions, values)
+
+        brief = len(space) < _WORTH_THREADS or len(views) == 1
+        run_tasks(fit, range(len(views)), count_threads(), brief=brief)
+        posteriors = [found[k] for k in range(len(views))]
+        errors = np.array([np.square(p.held_out_mean - values).sum() for p in posteriors])
+        losses = _TRUST * errors + [view.handicap for view in views]
+        weights = np.exp(losses.min() - losses)
+        return posteriors, weights / weights.sum()
+
+    def _views(self, space: Space) -> list[_View]:
+        def build() -> list[_View]:
+            homes = self._views(space.origin) if space.origin is not None else None
+            return [
+                _View(Process(prior, len(space), (homes and homes[k].process) or None), *rest)
+                for k, (prior, *rest) in enumerate(self._priors(space))
+            ]
+
+        return space.memo.get((self.views, self.graph, self.exact_up_to), build)
+
+    def _priors(self, space: Space) -> Iterator[tuple[Prior, PoolGeometry | None, float]]:
+        def near(name: str, *extra: tuple[float, Kernel]) -> tuple[Prior, PoolGeometry, float]:
+            geometry = space.home.memo.get(
+                ("geometry", name, self.exact_up_to),
+                lambda: PoolGeometry(_distances(space.home, name), self.exact_up_to, self.client),
+            )
+            around = space.memo.get(
+                ("surroundings", name, self.exact_up_to),
+                lambda: Surroundings(geometry, _distances(space, name)),
+            )
+            kernels = ((1 - self.graph, around.local), (self.graph, around.graph), *extra)
+            return Prior(kernels, _LOCAL_MEAN), geometry, 0.0
+
+        def linear(name: str, handicap: float) -> tuple[Prior, None, float]:
+            return (
+                Prior(((2.0, Cosine(_distances(space, name))),), _LINEAR_MEAN, 0.6),
+                None,
+                handicap,
+            )
+
+        if space.origin is None:
+            _require_room(space)
+        if space.distance is not None:
+            yield near("user's")
+            return
+        yield from (near(name) for name in ("values", "slopes") if name in self.views)
+        if "features" in self.views:
+            yield near("features", (0.4, Cosine(_distances(space, "features"))))
+        if "linear" in self.views:
+            yield linear("features", 0.0)
+        if Signals.of(space).noise.any():  # in case the answers do depend on those channels
+            yield linear("noise", _NOISE_VIEW_HANDICAP)
+
+
+def _distances(space: Space, name: str) -> Any:
+    def build() -> Distances:
+        targets, pool = Signals.of(space), Signals.of(space.home)
+        if name in ("features", "noise"):
+            return CodeRows(pool.codes(name == "noise"), targets.codes(name == "noise"))
+        if name == "user's":
+            return space.distances
+        return DTWRows(DTW(), getattr(pool, name), getattr(targets, name))
+
+    return space.memo.get(("distances", name), build)
+
+
+def _require_room(space: Space) -> None:
+    count = len(space)
+    require_memory(
+        8 * len(space.targets.values) + count * (feature_count(count) + _BYTES_A_SERIES),
+        f"The default model on {count:,} series",
+        'Label a sample of them and predict the rest, or use strategy="he" with model="nearest".',
+    )
+
+
+def _combine(
+    opinions: list[tuple[np.ndarray, np.ndarray]], weights: np.ndarray, labels: Labels
+) -> Estimate:
+    weighted = [(float(w), *opinion) for w, opinion in zip(weights, opinions, strict=True)]
+    mean: Any = sum(w * m for w, m, _ in weighted)
+    variance = sum(w * (v + _DISAGREEMENT * (m - mean) ** 2) for w, m, v in weighted)
+    # Negatives pile up around rare positives and pull the mean down, so the threshold follows.
+    odds = (len(labels.negatives) + 2) / (len(labels.positives) + 2)
+    score = mean.astype(np.float64) - (_THRESHOLD + _THRESHOLD_SLOPE * np.log(odds))
+    deviation = np.sqrt(variance, dtype=np.float64)
+    logit = score / deviation * np.where(score > 0, _STEEPNESS_ABOVE, _STEEPNESS_BELOW)
+    return Estimate(score, deviation, 0.5 + 0.5 * np.tanh(logit / 2))

@@ -1,0 +1,106 @@
+"""What the views compare: values, slopes and features, prepared alike for a pool and new series."""
+
+from dataclasses import dataclass, field
+from math import ceil
+
+import numpy as np
+
+from tsactive.data.ragged import Ragged
+from tsactive.data.scaling import Scaling
+from tsactive.distances.space import Space
+from tsactive.memo import Memo
+from tsactive.models.multiview.channels import noise_channels
+from tsactive.models.multiview.features import Features
+
+LONGEST_FOR_DTW = 512  # steps; a pool of longer series is averaged down
+_FARTHEST = 1e12  # deviations; squares of more would overflow float32
+
+
+@dataclass(eq=False)
+class Signals:
+    """Each property is computed for the space's targets, by rules fitted on the pool alone."""
+
+    targets: Ragged
+    scaling: Scaling
+    origin: "Signals | None"
+    memo: Memo = field(default_factory=Memo)
+
+    @classmethod
+    def of(cls, space: Space) -> "Signals":
+        def build() -> Signals:
+            if space.origin is not None:
+                origin = cls.of(space.origin)
+                return cls(space.targets, origin.scaling, origin)
+            scaling = space.scaling
+            if scaling == Scaling.identity(space.targets.n_channels):
+                # Channels keep their relative sizes, but float32 needs them near zero.
+                fitted = Scaling.fit(space.targets)
+                scaling = Scaling(fitted.mean, (max(fitted.deviation),) * len(fitted.mean))
+            return cls(space.targets, scaling, None)
+
+        return space.memo.get("signals", build)
+
+    @property
+    def home(self) -> "Signals":
+        return self.origin or self
+
+    @property
+    def noise(self) -> np.ndarray:
+        return self.home.memo.get("noise", lambda: noise_channels(self.home.scaled))
+
+    @property
+    def scaled(self) -> Ragged:
+        """Every channel, at full resolution."""
+
+        def scale(cube: np.ndarray) -> np.ndarray:
+            return self.scaling(cube).clip(-_FARTHEST, _FARTHEST)
+
+        return self.memo.get("scaled", lambda: self.targets.map(scale, np.float32))
+
+    @property
+    def values(self) -> Ragged:
+        """The channels that are not noise, at DTW's resolution."""
+
+        def build() -> Ragged:
+            factor = ceil(np.sqrt(np.mean(self.home.targets.lengths**2.0)) / LONGEST_FOR_DTW)
+            kept = self._channels(~self.noise)
+            return kept if factor == 1 else kept.map(lambda c: _averaged(c, factor), np.float32)
+
+        return self.memo.get("values", build)
+
+    @property
+    def slopes(self) -> Ragged:
+        """The first derivative of `values`, with each channel scaled again."""
+
+        def fit() -> Scaling:
+            values = self.home.values
+            return Scaling.fit(_sample(values).map(_slope))
+
+        scaling = self.home.memo.get("slope scaling", fit)
+        return self.memo.get(
+            "slopes", lambda: self.values.map(lambda cube: scaling(_slope(cube)), np.float32)
+        )
+
+    def codes(self, of_noise: bool = False) -> np.ndarray:
+        """Convolution features of the useful channels, or of those that seem to be noise."""
+        mask = self.noise == of_noise
+        features = self.home.memo.get(
+            ("features", of_noise), lambda: Features.fit(self.home._channels(mask))
+        )
+        return self.memo.get(("codes", of_noise), lambda: features(self._channels(mask)))
+
+    def _channels(self, mask: np.ndarray) -> Ragged:
+        return self.scaled if mask.all() else self.scaled.map(lambda c: c[:, mask], np.float32)
+
+
+def _sample(series: Ragged) -> Ragged:
+    return series.take(np.sort(np.random.default_rng(0).permutation(len(series))[:10_000]))
+
+
+def _slope(cube: np.ndarray) -> np.ndarray:
+    return np.gradient(cube, axis=2) if cube.shape[2] > 1 else np.zeros_like(cube)
+
+
+def _averaged(cube: np.ndarray, factor: int) -> np.ndarray:
+    starts = np.arange(0, cube.shape[2], factor)
+    return np.add.reduceat(cube, starts, axis=2) / np.diff(starts, append=cube.shape[2])

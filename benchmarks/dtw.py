@@ -60,7 +60,7 @@ def all_pairs(shapes, turns):
             for time, best in zip(times, (least, least / 2), strict=True)
         ]
         row(f"{channels} × {length}", f"{count}", f"{cells / theirs / 1e9:.2f} {name}", *figures)
-    means = [f"**{geometric_mean(column):.0f}×**" for column in zip(*ratios, strict=True)]
+    means = [f"**{geometric_mean(column):.1f}×**" for column in zip(*ratios, strict=True)]
     row("geometric mean", "", "", *means)
 
 

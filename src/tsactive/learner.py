@@ -173,12 +173,14 @@ class ActiveLearner:
 
     def nearest_labelled(self, position: int) -> tuple[int | None, int | None]:
         """The nearest known positive and negative, other than the series itself, or None."""
-        (row,) = self._space.distances.rows([checked_position(position, len(self.pool))])
-        positive, negative = (
-            min((other for other in known if other != position), key=row.item, default=None)
-            for known in (self.positives, self.negatives)
-        )
-        return positive, negative
+        position = checked_position(position, len(self.pool))
+
+        def nearest(known: list[int]) -> int | None:
+            if not (others := [other for other in known if other != position]):
+                return None
+            return others[self._space.distances.listed(position, np.array([others])).argmin()]
+
+        return nearest(self.positives), nearest(self.negatives)
 
     @property
     def state(self) -> State:

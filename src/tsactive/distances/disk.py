@@ -25,7 +25,7 @@ def cache_folder() -> Path:
 
 
 def cached(identity: Iterable[object] | None, build: Callable[[], Arrays]) -> Arrays:
-    """`build()`, or its stored result. `identity` holds all that it depends on; None never stores."""
+    """`build()`, or its stored result. `identity` is all that it depends on, or None."""
     if identity is None:
         return build()
     path = cache_folder() / f"{_key(identity)}.npz"

@@ -39,7 +39,7 @@ class Distances(ABC):
 
     @abstractmethod
     def listed(self, first: int, candidates: np.ndarray) -> np.ndarray:
-        """From target `first + i` to the pool series `candidates[i]`, in the shape of the latter."""
+        """From target `first + i` to the pool series `candidates[i]`, shaped as the latter."""
 
     def columns(self, first: int, stop: int) -> np.ndarray:
         """A row for each target from `first` to `stop`, with its distance to every pool series."""

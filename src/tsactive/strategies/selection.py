@@ -1,23 +1,36 @@
 """From any strategy's scores to questions: checks, masking, ties and batches."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tsactive.errors import InputError
 from tsactive.strategies.base import State, Strategy
 
+_NEAR_COPY = 0.1  # of the median distance from a series
+
 
 def select(strategy: Strategy, state: State, count: int) -> list[int]:
-    """Up to `count` varied series, best first. Of equal scores, the earliest series wins."""
-    remaining = state.askable.copy()
-    count = min(count, int(np.count_nonzero(remaining)))
+    """Up to `count` varied series, best first. Of equal scores, the earliest series wins.
+
+    Each further question is the one most worth asking whether those before it are all answered
+    no or all answered yes. Near-copies of them are passed over while anything else remains.
+    """
+    count = min(count, int(np.count_nonzero(state.askable)))
     if not count:
         return []
-    scores = checked_scores(strategy, state)
-    batch = [_best(scores, remaining)]
+    batch = [_best(checked_scores(strategy, state), state.askable)]
+    all_no = all_yes = state
+    varied = distinct = state.askable
     while len(batch) < count:
-        remaining[batch[-1]] = False
-        apart = remaining & (state.distances.nearest(batch) > 0)
-        batch.append(_best(scores, apart if apart.any() else remaining))
+        all_no = replace(all_no, labels=all_no.labels.plus(batch[-1], False))
+        all_yes = replace(all_yes, labels=all_yes.labels.plus(batch[-1], True))
+        (row,) = state.distances.rows(batch[-1:])
+        distinct = distinct & all_no.askable & (row > 0)
+        varied = varied & distinct & (row > _NEAR_COPY * np.median(row))
+        allowed = next(mask for mask in (varied, distinct, all_no.askable) if mask.any())
+        scores = checked_scores(strategy, all_no) + checked_scores(strategy, all_yes)
+        batch.append(_best(scores, allowed))
     return batch
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Annotated, Any, Literal
 
-from fastapi import FastAPI, Query, Request
+from fastapi import BackgroundTasks, FastAPI, Query, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
@@ -117,8 +117,10 @@ def create_app(session: Session) -> FastAPI:
         return Response(array.astype("<f8").tobytes(), media_type="application/octet-stream")
 
     @app.get("/api/progress")
-    def progress(question: str | None = None) -> dict[str, Any]:
-        return review.progress(question)
+    def progress(afterwards: BackgroundTasks, question: str | None = None) -> dict[str, Any]:
+        if question is not None:
+            afterwards.add_task(review.look_ahead, question)
+        return review.progress()
 
     @app.get("/api/list/{kind}")
     def listing(

@@ -1,12 +1,13 @@
 """The slower views of a session: how settled it is, the ranked list and the doubtful answers."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Lock
 from typing import Any
 
 import numpy as np
 
+from tsactive.errors import InputError
 from tsactive.learner import ActiveLearner
 from tsactive.session.log import Log
 from tsactive.session.replay import Replayer
@@ -34,12 +35,23 @@ class Review:
         if not any(self._session.log.labels.values()):
             self._replayer.fresh({0: True}).ask()
 
-    def progress(self, question: str | None) -> dict[str, Any]:
+    def look_ahead(self, question: str) -> None:
+        """While the person thinks, compute the distances that either answer will call for."""
+        with suppress(InputError), self._now() as (log, learner):  # an answer reports any error
+            if learner is None or question in log.standing or log.auditing:
+                return
+            for label in (False, True):
+                if len(self._session.log) > len(log):
+                    return
+                learner.tell(self._session.source.position(question), label)
+                for position in learner.ask():
+                    learner.nearest_labelled(position)
+                learner.undo()
+
+    def progress(self) -> dict[str, Any]:
         with self._now() as (log, learner):
             if learner is None:
                 return {}
-            if question is not None and question not in log.standing and not log.auditing:
-                _look_ahead(learner, self._session.source.position(question))
             answers = list(learner.answers.values())
             rule = _EXHAUSTED if log.strategy == "search" else _STABLE
             return {
@@ -102,14 +114,3 @@ class Review:
             with transaction(self._session.path) as file:
                 log = self._session.log_in(file)
             yield log, self._replayer.learner(log)
-
-
-def _look_ahead(learner: ActiveLearner, question: int) -> None:
-    """While the person thinks, compute the distances that either answer will call for."""
-    for label in (False, True):
-        learner.tell(question, label)
-        try:
-            for position in learner.ask():
-                learner.nearest_labelled(position)
-        finally:
-            learner.undo()

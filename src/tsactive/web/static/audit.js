@@ -16,8 +16,8 @@ export async function showAudit(state) {
   }
   if (!report.answered) return $("intervals").replaceChildren();
   $("intervals").replaceChildren(
-    interval("Precision", "Of the predicted positives, the share that are", report.precision),
-    interval("Recall", "Of all positives, the share that are predicted", report.recall),
+    interval("Precision", "How many predicted positives are real", report.precision),
+    interval("Recall", "How many real positives are predicted", report.recall),
     interval("Positives", `Among all ${count(state.size)} series`, report.positives, state.size),
   );
   const basis = `From ${count(report.answered)} of the ${count(report.size)} series drawn`;

@@ -9,6 +9,7 @@ const MOST_ROW = 420;
 const CAPTION = 22;
 const Y_AXIS = 58;
 const X_AXIS = 28;
+const [LEFT, RIGHT] = [10, 16];
 const FONT = "11px system-ui, sans-serif";
 const WHOLE_STEPS = [...Array(9).keys()].flatMap((power) => [1, 2, 5].map((m) => m * 10 ** power));
 
@@ -22,6 +23,7 @@ let version = 0;
 let theme;
 
 export function setChannels(names) {
+  destroyCharts();
   rows = names.map((name, channel) => {
     const readouts = ROLES.map(() => element("span", { className: "readout" }));
     const cells = ROLES.map((role, column) => {
@@ -74,17 +76,19 @@ function layOut() {
   const style = getComputedStyle(document.body);
   theme = (name) => style.getPropertyValue(`--${name}`).trim();
   const wanted = $("channel-filter").value.trim().toLowerCase();
-  for (const row of rows) {
-    row.charts?.forEach((chart) => chart.destroy());
-    Object.assign(row, { charts: null, drawn: -1 });
-    row.node.hidden = !row.name.toLowerCase().includes(wanted);
-  }
+  destroyCharts();
+  for (const row of rows) row.node.hidden = !row.name.toLowerCase().includes(wanted);
   const share = scroller.clientHeight / rows.filter((row) => !row.node.hidden).length;
   const height = Math.floor(Math.min(Math.max(share, LEAST_ROW), MOST_ROW));
   scroller.style.setProperty("--row", `${height}px`);
-  stepAxes.forEach((axis) => axis.destroy());
   stepAxes = [...$("steps").children].map(stepAxis);
   drawVisible();
+}
+
+function destroyCharts() {
+  for (const chart of [...stepAxes, ...rows.flatMap((row) => row.charts ?? [])]) chart.destroy();
+  for (const row of rows) Object.assign(row, { charts: null, drawn: -1 });
+  stepAxes = [];
 }
 
 function drawVisible() {
@@ -94,11 +98,14 @@ function drawVisible() {
     const inView = node.offsetTop < bottom && node.offsetTop + node.offsetHeight > top;
     return inView && !node.hidden && drawn !== version;
   });
-  for (const row of steps.length ? due : []) {
+  for (const row of stepAxes.length ? due : []) {
     const lines = series.map((one) => one?.[row.channel] ?? new Float64Array());
     Object.assign(row, { range: sharedRange(lines), drawn: version });
     row.charts ??= row.cells.map((cell, column) => channelChart(row, cell, column));
     lines.forEach((line, column) => {
+      // Lines wider than a pixel are slow to draw where they are dense.
+      const dense = view[1] - view[0] > 500;
+      row.charts[column].series[1].width = dense ? 1 / devicePixelRatio : column ? 1.5 : 2;
       row.charts[column].setData([steps.subarray(0, line.length), line]);
     });
   }
@@ -118,27 +125,21 @@ function sharedRange(lines) {
   return [low - room, high + room];
 }
 
-function frame(cell, column, height) {
-  return {
-    width: cell.clientWidth,
-    height,
-    padding: [4, 14, 4, column ? 10 : 0],
-    legend: { show: false },
-  };
-}
-
 function channelChart(row, cell, column) {
   const grid = { stroke: theme("grid"), width: 1 };
   const colour = theme(ROLES[column]);
   const options = {
-    ...frame(cell, column, cell.clientHeight - CAPTION),
+    width: cell.clientWidth,
+    height: cell.clientHeight - CAPTION,
+    padding: [4, RIGHT, 4, column ? LEFT : 0],
+    legend: { show: false },
     scales: { x: { time: false, range: () => view }, y: { range: () => row.range } },
     axes: [
       { size: 0, values: () => [], ticks: { show: false }, incrs: WHOLE_STEPS, space: 60, grid },
       {
         size: column ? 0 : Y_AXIS,
         values: (_, ticks) => ticks.map((tick) => (column ? "" : short(tick))),
-        space: 26,
+        space: (_, axis, min, max, height) => Math.min(height / 4, 30),
         font: FONT,
         stroke: theme("quiet"),
         ticks: { show: false },
@@ -149,11 +150,6 @@ function channelChart(row, cell, column) {
       {},
       {
         stroke: colour,
-        // Lines wider than a pixel are slow to draw where they are dense.
-        get width() {
-          return view[1] - view[0] > 500 ? 1 / devicePixelRatio : column ? 1.5 : 2;
-        },
-        set width(_) {},
         points: { show: (chart) => chart.data[0].length === 1, fill: colour },
       },
     ],
@@ -179,8 +175,10 @@ function channelChart(row, cell, column) {
 
 function stepAxis(cell, column) {
   const options = {
-    ...frame(cell, column, X_AXIS),
-    padding: [0, 14, 0, column ? 10 : Y_AXIS],
+    width: cell.clientWidth,
+    height: X_AXIS,
+    padding: [0, RIGHT, 0, column ? LEFT : Y_AXIS],
+    legend: { show: false },
     scales: { x: { time: false, range: () => view } },
     axes: [
       {
@@ -209,8 +207,9 @@ function zoomToSelection(chart) {
 }
 
 function short(tick) {
-  const plain = String(+tick.toPrecision(10));
-  return plain.length <= 8 ? plain : (+tick.toPrecision(4)).toExponential();
+  const rounded = +tick.toPrecision(12);
+  const forms = [String(rounded), rounded.toExponential()];
+  return forms[0].length > 7 && forms[1].length < forms[0].length ? forms[1] : forms[0];
 }
 
 scroller.addEventListener("scroll", drawVisible);

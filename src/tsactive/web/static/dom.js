@@ -13,6 +13,9 @@ export function setTexts(texts) {
   for (const [id, text] of Object.entries(texts)) $(id).textContent = text;
 }
 
+/** A double click must not also answer whatever has taken the first one's place. */
+export const once = (action) => (event) => event.detail > 1 || action();
+
 export const count = (number) => Math.round(number).toLocaleString("en");
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;

@@ -1,6 +1,8 @@
 // The ranked list and the answers so far, a page at a time.
 
-import { $, MARKS, WORDS, count, element, moment, percent, plural, setTexts, warn } from "./dom.js";
+import {
+  $, MARKS, WORDS, count, element, moment, once, percent, plural, setTexts, warn,
+} from "./dom.js";
 import { get } from "./server.js";
 
 const THUMBNAIL = { width: 130, height: 34 };
@@ -9,13 +11,20 @@ const CHOSEN = { given: "given at the start", user: "your choice", audit: "audit
 let shown = null;
 let latest = 0;
 
+/** The next list starts from its top. */
+export function forgetPlace() {
+  if (shown) shown = { ...shown, forgotten: true };
+}
+
 /** `actions` has open(series) and answer(series, action, seen). */
 export function showList(kind, state, actions) {
-  if (shown?.kind !== kind) {
+  const same = shown?.kind === kind && !shown.forgotten;
+  if (!same) {
     $("find").value = "";
     $("rows").replaceChildren();
+    $("list-scroll").scrollTo(0, 0);
   }
-  shown = { kind, state, actions, offset: shown?.kind === kind ? shown.offset : 0 };
+  shown = { kind, state, actions, offset: same ? shown.offset : 0 };
   return load();
 }
 
@@ -72,7 +81,7 @@ function tableRow(row, seen) {
         className: action,
         ariaPressed: row.action === action,
         ariaLabel: `${row.series} is ${WORDS[action]}`,
-        onclick: () => actions.answer(row.series, action, seen),
+        onclick: once(() => actions.answer(row.series, action, seen)),
       },
       row.action === action ? `${MARKS[action]} ${WORDS[action]}` : MARKS[action],
     ),

@@ -2,8 +2,8 @@
 
 import { showAudit } from "./audit.js";
 import * as charts from "./charts.js";
-import { $, MARKS, WORDS, all, count, setTexts, warn } from "./dom.js";
-import { showList } from "./lists.js";
+import { $, MARKS, WORDS, all, count, once, setTexts, warn } from "./dom.js";
+import { forgetPlace, showList } from "./lists.js";
 import { download, get, post, values } from "./server.js";
 import { followProgress, showCounts } from "./sidebar.js";
 
@@ -71,13 +71,12 @@ const listActions = {
 };
 
 async function render(next, nextView) {
-  if (state && state.stamp !== next.stamp) return location.reload();
-  const { question, channels } = next;
-  const ids = question && nextView === "label" && [question.series, question.positive, question.negative];
-  const series = ids && (await Promise.all(ids.map((id) => id === null ? null : values(id, channels.length))));
+  const { series: asked, positive, negative } = (nextView === "label" && next.question) || {};
+  const load = (id) => (typeof id === "string" ? values(id, next) : null);
+  const series = await Promise.all([asked, positive, negative].map(load));
 
   // Nothing is awaited from here on, so the titles, the plots and the keys change together.
-  if (!state) introduce(next);
+  if (state?.stamp !== next.stamp) introduce(next);
   [state, view] = [next, nextView];
   for (const tab of all("[data-view]")) tab.ariaCurrent = tab.dataset.view === view ? "page" : null;
   for (const button of all("[data-download]")) button.disabled = !state.positives;
@@ -117,7 +116,7 @@ function showQuestion(series) {
 }
 
 function context({ chosen_by, action }) {
-  if (chosen_by === "audit") return `Audit: ${count(state.audit.left)} to go. Pick a goal to pause.`;
+  if (chosen_by === "audit") return `Audit: ${count(state.audit.left)} to go. A goal pauses it.`;
   if (chosen_by === "order") return "In the file's order, until you find a first positive.";
   if (chosen_by !== "user") return "";
   return `${action ? `Marked as ${WORDS[action]}. ` : ""}Esc goes back to the list.`;
@@ -150,8 +149,13 @@ addEventListener("keydown", (event) => {
   if (!event.repeat || key.startsWith("arrow")) KEYS[key](); // a held key must not answer again
 });
 
-for (const action of Object.keys(LABELS)) $(action).onclick = () => answer(action);
-for (const tab of all("[data-view]")) tab.onclick = () => goTo(tab.dataset.view);
+for (const action of Object.keys(LABELS)) $(action).onclick = once(() => answer(action));
+for (const tab of all("[data-view]")) {
+  tab.onclick = () => {
+    forgetPlace();
+    goTo(tab.dataset.view);
+  };
+}
 for (const goal of all(".goal")) {
   goal.onclick = () => save("strategy", { strategy: goal.dataset.strategy });
 }

@@ -29,8 +29,9 @@ export async function download(name) {
 }
 
 /** One array of values for each channel. The same neighbours come up often, so some are kept. */
-export async function values(series, channelCount) {
-  let channels = kept.get(series);
+export async function values(series, { stamp, channels: { length: channelCount } }) {
+  const key = stamp + series;
+  let channels = kept.get(key);
   if (!channels) {
     const response = await send(`values?${new URLSearchParams({ series })}`);
     const flat = new Float64Array(await response.arrayBuffer());
@@ -39,8 +40,8 @@ export async function values(series, channelCount) {
       flat.subarray(c * length, (c + 1) * length),
     );
   }
-  kept.delete(series);
-  kept.set(series, channels);
+  kept.delete(key);
+  kept.set(key, channels);
   if (kept.size > SERIES_KEPT) kept.delete(kept.keys().next().value);
   return channels;
 }

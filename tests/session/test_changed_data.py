@@ -1,0 +1,91 @@
+import shutil
+
+import numpy as np
+import pytest
+from session.windows import answer, series, write
+
+import tsactive as ta
+
+
+def test_answers_carry_over_by_id_and_the_scaling_stays(session, data):
+    answer(session, 6)
+    labels, scaling = session.labels, session.learner.scaling
+    write(data, range(59, -1, -1), shifted=range(40, 60))
+    resumed = ta.Session(session.path)
+    assert (resumed.labels, resumed.learner.scaling) == (labels, scaling)
+    assert {resumed.ids[i] for i in resumed.learner.negatives} == {
+        id for id, label in labels.items() if not label
+    }
+    assert len(resumed.pool) == 60
+    assert "Gained 20 series" in resumed.notes[0]
+    assert ta.Session(session.path).notes == ()
+    with pytest.raises(ta.InputError, match="with other data"):
+        session.tell("001", True)
+
+
+def test_a_changed_labelled_series_is_named_and_nothing_changes(session, data):
+    session.tell("001", False)
+    session.tell("002", False)
+    before = session.path.read_bytes()
+    write(data, [0, 1, *range(3, 50)], shifted=[1, 7])
+    for read_only in (False, True):
+        with pytest.raises(ta.InputError, match="'001' has other values; '002' is missing"):
+            ta.Session(session.path, read_only=read_only)
+    assert session.path.read_bytes() == before
+
+
+def test_unlabelled_series_may_change_but_results_wait_until_that_is_accepted(session, data):
+    session.skip("002")
+    session.audit(100)
+    write(data, [0, 1, *range(3, 40)], shifted=[7])
+    with pytest.raises(ta.InputError, match="tsactive label"):
+        ta.Session(session.path, read_only=True)
+    resumed = ta.Session(session.path)
+    assert "changed or removed" in resumed.notes[0]
+    assert len(resumed.ask(100)) == 38
+    assert len(ta.Session(session.path, read_only=True).predict()) == 39
+
+
+def test_without_ids_series_may_only_be_appended(tmp_path):
+    data, cube = tmp_path / "data.npy", np.array([series(number) for number in range(20)])
+    np.save(data, cube[:10])
+    session = ta.Session(tmp_path / "s.db", data, positives=[0])
+    np.save(data, cube[[0, *range(2, 20)]])
+    with pytest.raises(ta.InputError, match="only be appended"):
+        ta.Session(session.path)
+    np.save(data, cube)
+    assert len(ta.Session(session.path).pool) == 20
+    with pytest.raises(ta.InputError, match="position from 0 to 19"):
+        ta.Session(session.path, positives=[20])
+
+
+def test_a_moved_file_can_be_pointed_at_again(session, data):
+    moved = data.rename(data.with_name("moved.csv"))
+    with pytest.raises(ta.InputError, match=r"no longer at .*data\.csv"):
+        ta.Session(session.path)
+    ta.Session(session.path, moved)
+    assert ta.Session(session.path).ask() == session.ask()
+
+
+def test_a_copied_folder_uses_its_own_data(session, data, tmp_path_factory):
+    copy = shutil.copytree(data.parent, tmp_path_factory.mktemp("other") / "a #b?")
+    write(data, shifted=[0])
+    assert ta.Session(copy / "s.db").ask() == session.ask()
+
+
+def test_channels_are_matched_by_name(session, data):
+    rows = [line.split(",") for line in data.read_text().splitlines()]
+    data.write_text("\n".join(",".join(row[::-1]) for row in rows))
+    assert ta.Session(session.path).pool.fingerprint == session.pool.fingerprint
+    write(data, header="id,time,flow,cold")
+    with pytest.raises(ta.InputError, match="heat"):
+        ta.Session(session.path)
+
+
+def test_a_growing_recording_keeps_its_reading_options(tmp_path):
+    data, rows = tmp_path / "log.csv", [f"{t},{np.sin(t):.3f}\n" for t in range(100)]
+    data.write_text("time,flow\n" + "".join(rows[:60]))
+    session = ta.Session(tmp_path / "s.db", data, positives=["10"], window=10)
+    data.write_text("time,flow\n" + "".join(rows))
+    resumed = ta.Session(session.path)
+    assert (len(resumed.pool), resumed.labels) == (10, {"10": True})

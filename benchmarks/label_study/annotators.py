@@ -1,0 +1,101 @@
+"""What real use adds: batches, mistakes, useless channels and probabilities to be trusted."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from label_study import figures, tasks
+from label_study.runs import LOGISTIC, MARGIN_PEERS, OURS, Bench, Ours, Run
+from label_study.scores import curves, score
+from label_study.tables import counted, curve_table, table
+
+_LEARNERS = {OURS: Ours()} | MARGIN_PEERS
+_TASKS_WITH_MISTAKES, _TASKS_WITH_NOISE = 6, 4  # a dataset
+_BINS = 10
+
+
+def batches(bench: Bench) -> Iterator[str]:
+    """Questions five at a time."""
+    learners = {"one at a time": Ours(), "batches of 5": Ours(batch=5)}
+    for regime, draw in tasks.REGIMES.items():
+        scores = score(bench.runs(bench.splits(draw), learners))
+        yield curve_table(f"F1 on unseen series, {regime}", scores, "test")
+
+
+def mistakes(bench: Bench) -> Iterator[str]:
+    """The same 5% of series answered wrongly for everyone, and how `doubts` ranks them."""
+    rankings = {}
+    for regime, draw in tasks.REGIMES.items():
+        splits = (tasks.first_tasks(split, _TASKS_WITH_MISTAKES) for split in bench.splits(draw))
+        runs = list(bench.runs(map(tasks.with_mistakes, splits), _LEARNERS))
+        yield curve_table(f"F1 on unseen series, {regime}, with mistakes", score(runs), "test")
+        ranked = (_ranking(run) for run in runs if run.learner == OURS)
+        rankings[regime] = pd.DataFrame(filter(None, ranked)).mean()
+    yield table("`doubts()` after the last answer, in runs with a mistake", pd.DataFrame(rankings))
+
+
+def _ranking(run: Run) -> dict[str, float] | None:
+    learner, replies = Ours().start(run.split, run.task), run.task.replies(run.split.pool)
+    for position in run.trace.asked.tolist():
+        learner.tell(position, bool(replies[position]))
+    positions, doubt = zip(*learner.doubts(), strict=True)
+    wrong = np.isin(positions, run.task.flipped)
+    if not wrong.any():
+        return None
+    return {
+        "mistakes a run": wrong.sum(),
+        "the first doubt is a mistake": float(wrong[0]),
+        "share of the mistakes in the first 5": wrong[:5].sum() / wrong.sum(),
+        "share of the mistakes in the first 10": wrong[:10].sum() / wrong.sum(),
+        "area under the ROC curve": roc_auc_score(wrong, doubt),
+    }
+
+
+def noise(bench: Bench) -> Iterator[str]:
+    """Three channels of white noise, or of random walks, added to the natural tasks."""
+    clean = [tasks.first_tasks(split, _TASKS_WITH_NOISE) for split in bench.splits(tasks.natural)]
+    scores = score(bench.runs(clean, _LEARNERS))
+    means = {"clean": curves(scores, "test").mean(axis=1)}
+    for kind, walks in {"white noise": False, "random walks": True}.items():
+        noisy = score(bench.runs((tasks.with_noise(split, walks) for split in clean), _LEARNERS))
+        means[kind] = curves(noisy, "test").mean(axis=1)
+        means[f"lost to {kind}"] = means["clean"] - means[kind]
+    yield table(f"Mean F1 on unseen series ({counted(scores)})", pd.DataFrame(means))
+
+
+def calibration(bench: Bench) -> Iterator[str]:
+    """Brier scores and reliability, beside logistic regression."""
+    learners, bins = {name: _LEARNERS[name] for name in (OURS, LOGISTIC)}, {}
+    for regime, draw in tasks.REGIMES.items():
+        runs = list(bench.runs(bench.splits(draw), learners))
+        yield curve_table(f"Brier score on unseen series, {regime}", score(runs), "brier")
+        bins[regime] = {
+            name: _reliability([run for run in runs if run.learner == name]) for name in learners
+        }
+    errors = {
+        regime: {name: b["share"] @ abs(b["said"] - b["true"]) for name, b in learned.items()}
+        for regime, learned in bins.items()
+    }
+    title = f"Expected calibration error in {_BINS} bins, once a negative is known"
+    yield table(title, pd.DataFrame(errors))
+    if bench.figures:
+        figures.reliability(bins, bench.figures / "reliability.png")
+
+
+def _reliability(runs: list[Run]) -> pd.DataFrame:
+    """For each bin of probability: its mean, the share of positives in it, and its share of all.
+
+    Checkpoints before the first negative are left out, since the peer has no classifier then.
+    """
+    said, true = [], []
+    for _, split, task, trace in runs:
+        replies, truth = task.replies(split.pool), task.truth(split.test)
+        for answers, probability in zip(split.checkpoints, trace.test_probability, strict=True):
+            if not replies[trace.asked[:answers]].all():
+                said.append(probability)
+                true.append(truth)
+    pairs = pd.DataFrame({"said": np.concatenate(said), "true": np.concatenate(true)}, dtype=float)
+    bins = pairs.groupby(np.minimum(pairs["said"] * _BINS // 1, _BINS - 1))
+    return bins.mean().assign(share=bins.size() / len(pairs))

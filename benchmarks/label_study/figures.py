@@ -1,0 +1,76 @@
+"""The learning curves and the reliability plot."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from label_study.runs import OURS, PEERS
+from label_study.scores import curves
+from label_study.tables import counted
+from tsactive.experiments.figures import draw_curves, figure
+from tsactive.experiments.settings import BASELINE
+
+RANDOM = "random + 1-NN"
+_WIDTH = 7.2  # inches
+_REGIMES = {"natural": "Classes at their own sizes", "rare": "2% of positives"}
+
+
+def headline(regimes: Mapping[str, pd.DataFrame], path: Path) -> None:
+    with figure(_WIDTH, 3.6, path) as drawing:
+        for axes, (regime, scores) in zip(drawing.subplots(1, 2), regimes.items(), strict=True):
+            means = curves(scores, "test")
+            lines = _curves(axes, means.rename({RANDOM: BASELINE}))
+            lines[0].set(linewidth=2.6, markersize=4.5, zorder=3)
+            _mark_saving(axes, means, lines[0].get_color())
+            axes.set(title=f"{_REGIMES[regime]} ({counted(scores)})", xlabel="Answers")
+            axes.set_ylabel("F1 on unseen series")
+        drawing.legend(lines, means.index, loc="outside lower center", ncols=3)
+
+
+def _mark_saving(axes: Axes, means: pd.DataFrame, colour: str) -> None:
+    """An arrow from the best peer's last score back to the first checkpoint where ours has it."""
+    last, ours = means.columns[-1], means.loc[OURS]
+    level = means.loc[list(PEERS), last].max()
+    needed = ours.index[ours >= level].min()
+    if not needed < last:
+        return
+    arrow = {"arrowstyle": "-|>", "color": "black", "linewidth": 1, "shrinkA": 0, "shrinkB": 0}
+    axes.annotate("", (needed, level), (last, level), arrowprops=arrow, zorder=4)
+    axes.vlines(needed, *axes.get_ylim(), colour, ":", linewidth=1)
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, high + 0.1 * (high - low))
+    text = f"{needed} answers match the best peer's {last}"
+    axes.text(0.5, 0.97, text, transform=axes.transAxes, ha="center", va="top", weight="bold")
+
+
+def strategies(panels: Mapping[str, pd.DataFrame], path: Path) -> None:
+    with figure(_WIDTH, 5.6, path) as drawing:
+        grid = drawing.subplots(2, len(panels) // 2, sharex=True, sharey="row")
+        for axes, (title, scores) in zip(grid.flat, panels.items(), strict=True):
+            lines = _curves(axes, curves(scores, "test"))
+            axes.set(title=title, xlabel="Answers", ylabel="F1 on unseen series")
+            axes.label_outer()
+        drawing.legend(handles=lines, loc="outside lower center", ncols=4)
+
+
+def _curves(axes: Axes, means: pd.DataFrame) -> list[Line2D]:
+    """Without bands: the spread between datasets would hide differences that hold on each."""
+    lines = draw_curves(axes, means.columns, dict(means.iterrows()))
+    for line in lines:
+        line.set_markevery(1)
+    axes.set_xticks(means.columns)
+    return lines
+
+
+def reliability(regimes: Mapping[str, Mapping[str, pd.DataFrame]], path: Path) -> None:
+    with figure(_WIDTH, 3.7, path) as drawing:
+        for axes, (regime, learners) in zip(drawing.subplots(1, 2), regimes.items(), strict=True):
+            axes.plot([0, 1], [0, 1], "--", color="0.45", linewidth=1, label="perfect")
+            for (name, bins), look in zip(learners.items(), ("C0o-", "C1s-"), strict=True):
+                axes.plot(bins["said"], bins["true"], look, markersize=4, label=name, clip_on=False)
+            axes.set(title=_REGIMES[regime], xlim=(0, 1), ylim=(0, 1))
+            axes.set(xlabel="Predicted probability", ylabel="Share that is positive")
+        drawing.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)

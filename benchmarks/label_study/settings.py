@@ -1,0 +1,113 @@
+"""tsactive against itself: strategies, parts of the model, stopping and approximate neighbours."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+import tsactive as ta
+from label_study import figures, tasks
+from label_study.runs import Bench, Ours
+from label_study.scores import by_dataset, curves, f1, score
+from label_study.tables import curve_table, table
+from tsactive.models import MODELS
+from tsactive.strategies import STRATEGIES
+
+_LONG_BUDGET, _CLOSE = 100, 0.02
+
+
+def strategies(bench: Bench) -> Iterator[str]:
+    """Every strategy with each model."""
+    panels = {}
+    for regime, draw in tasks.REGIMES.items():
+        splits = list(bench.splits(draw))
+        for model in MODELS:
+            title = f'{regime}, model="{model}"'
+            scores = score(bench.runs(splits, {name: Ours(name, model) for name in STRATEGIES}))
+            yield curve_table(f"F1 on unseen series, {title}", scores, "test")
+            panels[title] = scores
+    records = {title: _against_random(scores) for title, scores in panels.items()}
+    yield table("Datasets won and lost against random questions", pd.DataFrame(records))
+    if bench.figures:
+        figures.strategies(panels, bench.figures / "strategies.png")
+
+
+def _against_random(scores: pd.DataFrame) -> dict[str, str]:
+    means = by_dataset(scores, "test").mean(axis=1).unstack("learner", sort=False)
+    leads = means.drop(columns="random").sub(means["random"], axis=0)
+    return {name: f"{(lead > 0).sum()}–{(lead < 0).sum()}" for name, lead in leads.items()}
+
+
+def parts(bench: Bench) -> Iterator[str]:
+    """The default with one part left out at a time."""
+    views = ta.MultiView().views
+    learners = {
+        "the default": Ours(),
+        **{
+            f"without the {view} view": Ours(model=ta.MultiView([v for v in views if v != view]))
+            for view in views
+        },
+        "without the graph (`graph=0`)": Ours(model=ta.MultiView(graph=0)),
+        "without company (`company=0`)": Ours(ta.Boundary(company=0)),
+    }
+    columns = {}
+    for regime, draw in tasks.REGIMES.items():
+        scores = score(bench.runs(bench.splits(draw), learners))
+        means = curves(scores, "test").mean(axis=1)
+        untuned = scores[~scores["dataset"].isin(tasks.TUNED_ON)]
+        columns |= {regime: means, f"{regime}, change": _changes(means)}
+        if len(untuned):
+            columns[f"{regime}, change where not tuned"] = _changes(
+                curves(untuned, "test").mean(axis=1)
+            )
+    yield table("Mean F1 on unseen series", pd.DataFrame(columns, index=list(learners)))
+
+
+def _changes(means: pd.Series) -> pd.Series:
+    return (means.iloc[1:] - means.iloc[0]).map("{:+.3f}".format)
+
+
+def stopping(bench: Bench) -> Iterator[str]:
+    """The recommended stopping rule, against going on to 100 answers."""
+    columns = {}
+    for regime, draw in tasks.REGIMES.items():
+        runs = pd.DataFrame(_stop(s, task) for s in bench.splits(draw) for task in s.tasks)
+        close = runs["at the stop"] >= runs["at the end"] - _CLOSE
+        columns[regime] = {
+            "runs": len(runs),
+            f"stopped before {_LONG_BUDGET} answers": f"{runs['early'].mean():.1%}",
+            f"lost at most {_CLOSE} of F1": f"{close.mean():.1%}",
+            "the same, of those that stopped before": f"{close[runs['early']].mean():.1%}",
+            "answers used, mean": f"{runs['answers'].mean():.0f}",
+            "answers used, median": f"{runs['answers'].median():.0f}",
+            "mean F1 at the stop": runs["at the stop"].mean(),
+            f"mean F1 after {_LONG_BUDGET} answers": runs["at the end"].mean(),
+        }
+    yield table(f"`StablePredictions() | Budget({_LONG_BUDGET})`", pd.DataFrame(columns))
+
+
+def _stop(split: tasks.Split, task: tasks.Task) -> dict[str, float]:
+    learner, oracle = Ours().start(split, task), task.replies(split.pool).item
+
+    def f1_after(rule: ta.StoppingRule) -> float:
+        learner.run(oracle, rule)
+        return f1(learner.predict(split.test.X), task.truth(split.test))
+
+    budget = ta.Budget(_LONG_BUDGET)
+    run = {"at the stop": f1_after(ta.StablePredictions() | budget)}
+    run["answers"] = len(learner.answers)
+    run["at the end"] = f1_after(budget)
+    return run | {"early": run["answers"] < len(learner.answers)}
+
+
+def approximate(bench: Bench) -> Iterator[str]:
+    """Approximate neighbours against exact ones, with a whole dataset as the pool."""
+    rows = {}
+    for split in bench.splits(partial(tasks.natural, most=None, pool_share=1)):
+        size = len(split.pool.X)
+        limits = {"exact": size, "approximate": 0}
+        learners = {name: Ours(model=ta.MultiView(exact_up_to=n)) for name, n in limits.items()}
+        means = curves(score(bench.runs([split], learners)), "rest").mean(axis=1)
+        change = f"{means['approximate'] - means['exact']:+.3f}"
+        rows[split.dataset] = {"series": f"{size:,}", **means, "change": change}
+    yield table("Mean F1 on the pool's unlabelled rest", pd.DataFrame(rows).T)

@@ -1,0 +1,168 @@
+"""The seeded tasks. Each starts from one positive and no negative."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+import tsactive as ta
+
+DATASETS = (
+    "JapaneseVowels", "Libras", "RacketSports", "Epilepsy", "NATOPS", "PenDigits", "Handwriting",
+    "BaydoganECG", "GunPoint", "ItalyPowerDemand", "ECG200", "Trace", "SwedishLeaf",
+    "MedicalImages", "ArrowHead", "OSULeaf", "SyntheticControl", "TwoLeadECG", "ECG5000", "Wafer",
+)  # fmt: skip
+TUNED_ON = DATASETS[::2]
+UCR = DATASETS[DATASETS.index("GunPoint") :]
+
+BUDGET = 50
+CHECKPOINTS = tuple(range(5, BUDGET + 1, 5))
+_MOST_SERIES, _POOL_SHARE = 1_500, 0.6
+_MOST_CLASSES, _SMALLEST_CLASS = 6, 6
+_NATURAL_TASKS, _RARE_TASKS, _EARLY_TASKS = 12, 4, 10
+_RARE_SHARE, _FEWEST_IN_POOL, _FEWEST_IN_TEST, _SMALLEST_RARE_POOL = 0.02, 5, 8, 3 * BUDGET
+_MISTAKEN_SHARE, _NOISE_CHANNELS = 0.05, 3
+
+
+@dataclass(frozen=True)
+class Task:
+    """The positive classes, the starting positive, and the series that get a wrong answer."""
+
+    positive: tuple[str, ...]
+    seed: int
+    flipped: tuple[int, ...] = ()
+
+    def truth(self, part: ta.Dataset) -> np.ndarray:
+        return np.isin(part.y, self.positive)
+
+    def replies(self, pool: ta.Dataset) -> np.ndarray:
+        return self.truth(pool) ^ np.isin(np.arange(len(pool.y)), self.flipped)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Tasks that share a pool and unseen series, and the numbers of answers to score them at."""
+
+    dataset: str
+    pool: ta.Dataset
+    test: ta.Dataset | None
+    tasks: list[Task]
+    checkpoints: tuple[int, ...] = CHECKPOINTS
+
+
+def load(name: str, folder: Path) -> ta.Dataset:
+    """Both parts of a dataset as one."""
+    train, test = ta.load_archive(name, folder)
+    return ta.Dataset(ta.Pool([*train.X, *test.X]), np.concatenate([train.y, test.y]))
+
+
+class _Draw:
+    """A dataset, shuffled and cut into pool and test, with some classes in a random order.
+
+    The tasks depend on the order of the calls to `rng`, whose stream NumPy has frozen.
+    """
+
+    def __init__(self, name: str, folder: Path, most: int | None, pool_share: float) -> None:
+        self.data, self.rng = load(name, folder), np.random.RandomState(0)
+        shuffled = self.rng.permutation(len(self.data.y))[:most]
+        cut = int(pool_share * len(shuffled))
+        self.pool, self.test = shuffled[:cut], shuffled[cut:]
+        names, sizes = np.unique(self.data.y[self.pool], return_counts=True)
+        large = names[sizes >= _SMALLEST_CLASS]
+        self.classes = self.rng.permutation(large)[:_MOST_CLASSES].tolist()
+
+    def in_turn(self, count: int) -> list[str]:
+        return (self.classes * count)[:count]
+
+    def members(self, rows: np.ndarray, label: str) -> np.ndarray:
+        return np.flatnonzero(self.data.y[rows] == label)
+
+    def task(self, rows: np.ndarray, *positive: str) -> Task:
+        return Task(positive, int(self.rng.choice(self.members(rows, positive[0]))))
+
+    def thinned(self, rows: np.ndarray, fewest: int, *positive: str) -> np.ndarray:
+        """Without most of the positives; the classes get equal parts of the rare share."""
+        negatives = np.isin(self.data.y[rows], positive, invert=True).sum()
+        kept = max(fewest, int(_RARE_SHARE * negatives / len(positive)))
+        dropped = [self.rng.permutation(self.members(rows, label))[kept:] for label in positive]
+        return np.delete(rows, np.concatenate(dropped))
+
+    def part(self, rows: np.ndarray) -> ta.Dataset | None:
+        return ta.Dataset(self.data.X.take(rows), self.data.y[rows]) if len(rows) else None
+
+
+def natural(
+    name: str, folder: Path, most: int | None = _MOST_SERIES, pool_share: float = _POOL_SHARE
+) -> Iterator[Split]:
+    """Each class at its own size against the rest."""
+    draw = _Draw(name, folder, most, pool_share)
+    tasks = [draw.task(draw.pool, label) for label in draw.in_turn(_NATURAL_TASKS)]
+    yield Split(name, draw.part(draw.pool), draw.part(draw.test), tasks)
+
+
+def rare(name: str, folder: Path) -> Iterator[Split]:
+    """About 2% of positives, where the pool is large enough for that."""
+    draw = _Draw(name, folder, _MOST_SERIES, _POOL_SHARE)
+    for label in draw.in_turn(_RARE_TASKS):
+        pool = draw.thinned(draw.pool, _FEWEST_IN_POOL, label)
+        if len(pool) >= _SMALLEST_RARE_POOL:
+            test = draw.thinned(draw.test, _FEWEST_IN_TEST, label)
+            yield Split(name, draw.part(pool), draw.part(test), [draw.task(pool, label)])
+
+
+REGIMES = {"natural": natural, "rare": rare}
+
+
+def merged(name: str, folder: Path) -> Iterator[Split]:
+    """Two rare classes are both positive, and the starting positive shows only the first."""
+    draw = _Draw(name, folder, _MOST_SERIES, _POOL_SHARE)
+    if len(draw.classes) < 3:
+        return
+    labels = draw.in_turn(_RARE_TASKS + 1)
+    for pair in pairwise(labels):
+        pool = draw.thinned(draw.pool, _FEWEST_IN_POOL, *pair)
+        if len(pool) >= _SMALLEST_RARE_POOL:
+            yield Split(name, draw.part(pool), None, [draw.task(pool, *pair)])
+
+
+def early(name: str, folder: Path) -> Iterator[Split]:
+    """As Liang, Zhang and Ma (ICDE 2020): class 1 is positive, and a tenth of TRAIN is asked."""
+    train, _ = ta.load_archive(name, folder)
+    members = np.flatnonzero(train.y == "1")
+    if len(members):
+        seeds = np.random.RandomState(0).permutation(members)[:_EARLY_TASKS]
+        tasks = [Task(("1",), seed) for seed in seeds.tolist()]
+        yield Split(name, train, None, tasks, (max(1, round(len(train.y) / 10)),))
+
+
+def with_mistakes(split: Split) -> Split:
+    """Each task gets its own 5% of the pool, about which every learner is told the opposite."""
+
+    def mistaken(task: Task) -> Task:
+        others = np.delete(np.arange(len(split.pool.y)), task.seed)
+        count = round(_MISTAKEN_SHARE * len(others))
+        flipped = np.random.RandomState(task.seed).permutation(others)[:count]
+        return replace(task, flipped=tuple(flipped.tolist()))
+
+    return replace(split, tasks=[mistaken(task) for task in split.tasks])
+
+
+def with_noise(split: Split, walks: bool) -> Split:
+    """Three more channels, of Gaussian white noise or of its running sum."""
+    rng = np.random.RandomState(0)
+
+    def widened(series: np.ndarray) -> np.ndarray:
+        noise = rng.standard_normal((_NOISE_CHANNELS, series.shape[1]))
+        return np.vstack([series, noise.cumsum(axis=1) if walks else noise])
+
+    pool, test = (
+        ta.Dataset(ta.Pool([widened(series) for series in part.X]), part.y)
+        for part in (split.pool, split.test)
+    )
+    return replace(split, pool=pool, test=test)
+
+
+def first_tasks(split: Split, count: int) -> Split:
+    return replace(split, tasks=split.tasks[:count])

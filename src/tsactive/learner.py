@@ -14,7 +14,7 @@ from tsactive.data.scaling import Scaling
 from tsactive.distances.space import Distance, Space
 from tsactive.errors import InputError, check_count, unknown
 from tsactive.memo import Memo
-from tsactive.models import MODELS, Estimate, Model
+from tsactive.models import MODELS, Estimate, Labels, Model
 from tsactive.models.held_out import held_out_probabilities
 from tsactive.stopping import Budget, StoppingRule
 from tsactive.strategies import STRATEGIES, State, Strategy
@@ -65,7 +65,7 @@ class ActiveLearner:
         self._seed = int(random_state)
         self._space = Space.of(self.pool, distance, scale)
         self._history: tuple[Answer, ...] = ()
-        self._states, self._predictions = Memo(2), Memo(_PREDICTIONS_KEPT)
+        self._replays, self._states, self._predictions = Memo(2), Memo(2), Memo(_PREDICTIONS_KEPT)
 
     def __repr__(self) -> str:
         return f"<ActiveLearner on {len(self.pool)} series, {len(self.answers)} answers>"
@@ -208,25 +208,32 @@ class ActiveLearner:
     @property
     def answers(self) -> dict[int, bool]:
         """The standing answer for each series, in order. Starting labels are not answers."""
-        labels, _ = replay({}, self._history)
-        return dict(zip(labels.positions, labels.values, strict=True))
+        labels, _ = self._standing
+        return dict(
+            zip(labels.positions[labels.given :], labels.values[labels.given :], strict=True)
+        )
 
     @property
     def positives(self) -> list[int]:
-        return list(replay(self._given, self._history)[0].positives)
+        return list(self._standing[0].positives)
 
     @property
     def negatives(self) -> list[int]:
-        return list(replay(self._given, self._history)[0].negatives)
+        return list(self._standing[0].negatives)
 
     @property
     def skipped(self) -> list[int]:
-        return list(replay(self._given, self._history)[1])
+        return list(self._standing[1])
 
     @property
     def assumed_negatives(self) -> list[int]:
         """Series that the strategy counts as negative although nobody said so."""
         return sorted(set(self.state.labels.negatives) - set(self.negatives))
+
+    @property
+    def _standing(self) -> tuple[Labels, tuple[int, ...]]:
+        """The labels and skips as the user gave them, without any that the strategy assumes."""
+        return self._replays.get(self._history, lambda: replay(self._given, self._history))
 
     def _record(self, position: int, label: bool | None) -> None:
         answer = Answer(checked_position(position, len(self.pool)), label)
@@ -239,7 +246,7 @@ class ActiveLearner:
 
     def _state_after(self, count: int) -> State:
         def build() -> State:
-            labels, skipped = replay(self._given, history)
+            labels, skipped = self._replays.get(history, lambda: replay(self._given, history))
             state = State(self._space, labels, skipped, self._model, self._seed)
             for position in getattr(self._strategy, "assumed_negatives", lambda _: ())(state):
                 state = replace(state, labels=state.labels.plus(position, False))

@@ -31,14 +31,14 @@ class StoppingRule(ABC):
         """Why to stop now, as a sentence, or None to go on."""
 
     def room(self, learner: Progress) -> float:
-        """The most answers that the rule still allows, so that a batch does not overshoot."""
+        """The fewest answers after which the rule can hold, so that no batch overshoots."""
         return inf
 
     def __or__(self, other: "StoppingRule") -> "StoppingRule":
-        return _Either(self, other)
+        return _Either(self, other) if isinstance(other, StoppingRule) else NotImplemented
 
     def __and__(self, other: "StoppingRule") -> "StoppingRule":
-        return _Both(self, other)
+        return _Both(self, other) if isinstance(other, StoppingRule) else NotImplemented
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,12 @@ class NegativeRun(StoppingRule):
         check_count(self.length, "The run's length")
 
     def reason(self, learner: Progress) -> str | None:
-        last = list(learner.answers.values())[-self.length :]
-        if len(last) < self.length or any(last):
+        if self.room(learner) > 0:
             return None
         return f"The last {self.length} answers in a row were negative."
+
+    def room(self, learner: Progress) -> float:
+        return self.length - [*reversed(learner.answers.values()), True].index(True)
 
 
 @dataclass(frozen=True)

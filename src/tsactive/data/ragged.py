@@ -40,6 +40,10 @@ class Ragged:
         values = np.concatenate([one.ravel() for one in series])
         return cls.from_lengths(values, [one.shape[1] for one in series], len(series[0]))
 
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray, np.ndarray, int]]:
+        """Without the cached views, each of which would be pickled as values of its own."""
+        return Ragged, (self.values, self.starts, self.n_channels)
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 

@@ -8,7 +8,6 @@ from tsactive.distances.cluster import spread
 from tsactive.distances.rows import Distances, FunctionRows
 from tsactive.distances.shortlist import Shortlist
 from tsactive.distances.threads import count_threads, run_tasks
-from tsactive.memo import Memo
 
 _DISTANCES_A_BLOCK = 25_000_000
 _TARGETS_A_TASK = 2_048
@@ -32,7 +31,7 @@ class NeighbourSearch:
     def __init__(self, own: Distances, exact_up_to: float | None = None) -> None:
         self.own = own
         self.exact = own.n_pool <= (own.exact_up_to if exact_up_to is None else exact_up_to)
-        self._memo = Memo()
+        self._shortlist: Shortlist | None = None
 
     def find(self, distances: Distances, k: int, client: Any = None) -> Neighbours:
         """The k nearest, or as many as there are, for the targets of `distances`."""
@@ -45,9 +44,11 @@ class NeighbourSearch:
                 for first in range(0, count, step)
             ]
         else:
-            shortlist, points = self._memo.get("shortlist", lambda: Shortlist.fit(self.own))
-            points = points if own else shortlist.place(distances)
-            parts = _in_parallel((distances, shortlist, points, k, own), client)
+            if own or self._shortlist is None:
+                self._shortlist, points = Shortlist.fit(self.own)
+            if not own:
+                points = self._shortlist.place(distances)
+            parts = _in_parallel((distances, self._shortlist, points, k, own), client)
         return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))
 
 

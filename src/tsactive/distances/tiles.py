@@ -1,6 +1,6 @@
 """A DTW matrix as tiles that threads compute side by side."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import isqrt
 from numbers import Integral
 from typing import Any
@@ -73,8 +73,7 @@ class DTW:
 
         if client is not None:
             tiles = cut(cluster_threads(client), _WORK_A_REMOTE_TILE, _LONGEST_REMOTE_SIDE)
-            # Copies without the cached views, which would be sent as values of their own.
-            shared = (self, replace(queries), None if Y is None else replace(targets))
+            shared = (self, queries, None if Y is None else targets)
             blocks = spread(client, _remote_tile, shared, tiles, title)
             for (rows, columns, mode), block in zip(tiles, blocks, strict=True):
                 view[np.ix_(rows, columns)] = block

@@ -1,4 +1,4 @@
-"""Rows of a Cholesky factor, for a kernel that need not be positive semi-definite.
+"""Rows of a Cholesky factor, from the labelled series to every target.
 
 `factor` is (label, target). Each target's column depends on that target and the pivots alone,
 so its bits do not depend on which other targets are there, or on how many rows come at a time.
@@ -15,30 +15,22 @@ from tsactive.kernels.compiler import compiled, read_only
 _COLUMNS_AT_A_TIME = 1024
 
 
-def _eliminate(
-    factor: np.ndarray, pivots: np.ndarray, ceiling: float, first: int, stop: int
-) -> None:
+def _eliminate(factor: np.ndarray, pivots: np.ndarray, first: int, stop: int) -> None:
     """Turn rows `first` to `stop` of `factor` from kernel values into the factor's entries.
 
-    `pivots[t, :t + 1]` is row t of the labelled block's factor. An entry is cut back where it
-    would take its column's sum of squares past `ceiling`: the repair of an indefinite kernel.
+    This is forward substitution; `pivots[t, :t + 1]` is row t of the labelled block's factor.
     """
     for start in range(0, factor.shape[1], _COLUMNS_AT_A_TIME):
         columns = slice(start, start + _COLUMNS_AT_A_TIME)
-        room = np.full(len(factor[0][columns]), ceiling, np.float32)
-        for t in range(stop):
+        for t in range(first, stop):
             row = factor[t][columns]
-            if t >= first:
-                for earlier in range(t):
-                    weight, above = pivots[t, earlier], factor[earlier][columns]
-                    for j in range(len(row)):
-                        row[j] -= weight * above[j]
-                scale = np.float32(1) / pivots[t, t]
+            for earlier in range(t):
+                weight, above = pivots[t, earlier], factor[earlier][columns]
                 for j in range(len(row)):
-                    limit = np.sqrt(max(room[j], np.float32(0))) * np.float32(0.9)
-                    row[j] = min(max(row[j] * scale, -limit), limit)
+                    row[j] -= weight * above[j]
+            scale = np.float32(1) / pivots[t, t]
             for j in range(len(row)):
-                room[j] -= row[j] * row[j]
+                row[j] *= scale
 
 
 def _summarise(
@@ -58,7 +50,7 @@ def _summarise(
 @cache
 def eliminate_kernel() -> Any:
     real, whole = types.float32, types.int64
-    return compiled(_eliminate, types.void(real[:, ::1], read_only(real, 2), real, whole, whole))
+    return compiled(_eliminate, types.void(real[:, ::1], read_only(real, 2), whole, whole))
 
 
 @cache

@@ -11,7 +11,7 @@ from tsactive.distances.threads import count_threads, run_tasks
 from tsactive.kernels.diffusion import LANES, chebyshev_kernel
 
 EDGES = 7
-_SCALE_RANK = 10
+EDGE_SCALE_RANK = 10
 _SHARPNESS = 2.5
 _FAINTEST = 1e-9  # keeps an outlier attached
 _REGULARISER = 0.05
@@ -26,13 +26,15 @@ def local_scale(neighbours: Neighbours, rank: int, least: float) -> np.ndarray:
     return np.maximum(neighbours.distances[:, :rank].max(axis=1, initial=0), np.float32(least))
 
 
-def edges_of(near: Neighbours, pool: Neighbours, least: float) -> tuple[np.ndarray, np.ndarray]:
+def edges_of(
+    near: Neighbours, pool_scale: np.ndarray, least: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Each target's edges into the pool, and their weights.
 
     Distances count relative to the scale at both ends, so that no hub collects all the edges.
     """
-    own, other = (local_scale(side, _SCALE_RANK, least) for side in (near, pool))
-    relative = (near.distances / own[:, None]) * (near.distances / other[near.positions])
+    scale = local_scale(near, EDGE_SCALE_RANK, least)
+    relative = (near.distances / scale[:, None]) * (near.distances / pool_scale[near.positions])
     best = np.argsort(relative, axis=1, kind="stable")[:, :EDGES]
     weights = np.exp(-_SHARPNESS * np.take_along_axis(relative, best, axis=1)) + _FAINTEST
     return np.take_along_axis(near.positions, best, axis=1), weights

@@ -9,16 +9,24 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tsactive.kernels.cholesky import eliminate_kernel, summarise_kernel
 from tsactive.memory import require_memory
 from tsactive.models.multiview.views import Kernel
 
-NOISE = 0.03
 _LEAST_VARIANCE = 0.02
-_SLACK = 0.1  # how far past its prior variance a column may go before it is cut back
 _ROWS_AT_A_TIME = 32
 _VALUES_KEPT = 1 << 23
+
+
+def noise(order: ArrayLike) -> np.ndarray:
+    """The noise variance of the label at each place in the order, counting from 0.
+
+    A kernel over DTW has small negative eigenvalues that grow with the number of series. The
+    noise keeps ahead of them without changing the rows already computed.
+    """
+    return np.maximum(0.03, np.multiply(order, 0.001))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +72,18 @@ class _Factor:
             block = (slice(shared if own else 0),) * 2
             self.pivots[block], self.inverse[block] = source.pivots[block], source.inverse[block]
 
+    def add_pivot(self, t: int, row: np.ndarray, variance: float) -> None:
+        """Extend the labelled block by label t, given its column of `rows` and prior variance."""
+        row, own_noise = row.astype(np.float64), noise(t)
+        solved = np.einsum("i,ij->j", row, self.inverse[:t, :t])
+        square = variance + own_noise - np.square(row).sum()
+        # A positive semi-definite kernel never goes below this. Where another does, the label is
+        # given more noise, which bounds every row of the inverse.
+        least = own_noise + (noise(np.arange(t)) * solved**2).sum()
+        self.pivots[t, :t] = row
+        self.pivots[t, t] = np.sqrt(square if square >= least else least + 3 * (least - square))
+        self.inverse[t, : t + 1] = np.append(-solved, 1) / self.pivots[t, t]
+
 
 class Process:
     """One view's regression, for the pool itself or, given the pool's process, for new series."""
@@ -89,7 +109,10 @@ class Process:
         summarise_kernel()(factor.rows, whitened.astype(np.float32), mean, explained)
         variance = np.maximum(prior.variance - explained, _LEAST_VARIANCE)
         return Posterior(
-            mean, variance, held_out, np.maximum(1 / precision - NOISE, _LEAST_VARIANCE)
+            mean,
+            variance,
+            held_out,
+            np.maximum(1 / precision - noise(np.arange(count)), _LEAST_VARIANCE),
         )
 
     def _factor(self, positions: tuple[int, ...], own: _Factor | None) -> _Factor:
@@ -115,7 +138,7 @@ class Process:
 
     def _extend(self, factor: _Factor, more: tuple[int, ...], own: _Factor | None) -> None:
         first, prior, eliminate = len(factor.positions), self.prior, eliminate_kernel()
-        stop, ceiling = first + len(more), prior.variance + _SLACK
+        stop = first + len(more)
         factor.rows[first:stop] = prior.constant
         for weight, kernel in prior.kernels:
             factor.rows[first:stop] += weight * kernel(list(more))
@@ -123,15 +146,10 @@ class Process:
         if own is None:  # the new pivots come from the newly labelled columns alone
             columns = np.ascontiguousarray(factor.rows[:stop, list(more)])
             for k, t in enumerate(range(first, stop)):
-                row = columns[:t, k].astype(np.float64)
-                left = max(columns[t, k] - np.square(row).sum(), _LEAST_VARIANCE)
-                factor.pivots[t, :t], factor.pivots[t, t] = row, np.sqrt(left + NOISE)
-                factor.inverse[t, :t] = -np.einsum("i,ij->j", row, factor.inverse[:t, :t])
-                factor.inverse[t, t] = 1
-                factor.inverse[t, : t + 1] /= factor.pivots[t, t]
+                factor.add_pivot(t, columns[:t, k], columns[t, k])
                 if t + 1 < stop:
-                    eliminate(columns, factor.pivots, ceiling, t, t + 1)
-        eliminate(factor.rows, (own or factor).pivots, ceiling, first, stop)
+                    eliminate(columns, factor.pivots, t, t + 1)
+        eliminate(factor.rows, (own or factor).pivots, first, stop)
         factor.positions += more
 
 

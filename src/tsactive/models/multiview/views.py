@@ -6,17 +6,17 @@ import numpy as np
 
 from tsactive.distances import shortlist
 from tsactive.distances.disk import Arrays, cached
-from tsactive.distances.neighbours import Neighbours, NeighbourSearch
+from tsactive.distances.neighbours import NeighbourSearch
 from tsactive.distances.rows import CodeRows, Distances
 from tsactive.memo import Memo
-from tsactive.models.multiview.graph import Graph, edges_of, local_scale
+from tsactive.models.multiview.graph import EDGE_SCALE_RANK, Graph, edges_of, local_scale
 
 _NEIGHBOURS = 30
 _SCALE_RANK = 20
 _STEEPNESS = 1.1
 _LEAST_SCALE = 0.05  # of the typical one
 _GRAPH_VALUES_KEPT = 1 << 25
-_SETUP_REVISION = 1  # raise it with any change to what `PoolGeometry` stores
+_SETUP_REVISION = 2  # raise it with any change to what `PoolGeometry` stores
 
 
 class Kernel(Protocol):
@@ -35,19 +35,19 @@ class PoolGeometry:
             near = self.search.find(distances, _NEIGHBOURS, client)
             reach = local_scale(near, _SCALE_RANK, 0)
             apart = reach[reach > 0] if reach.any() else np.unique(distances.rows([0]))[1:]
-            least = np.array(_LEAST_SCALE * np.median(apart) if len(apart) else 1.0)
-            graph = Graph.build(*edges_of(near, near, float(least)))
-            return (*near, least, graph.edges, graph.weights, graph.norms)
+            least = _LEAST_SCALE * float(np.median(apart)) if len(apart) else 1.0
+            scale, edge_scale = (
+                local_scale(near, k, least) for k in (_SCALE_RANK, EDGE_SCALE_RANK)
+            )
+            graph = Graph.build(*edges_of(near, edge_scale, least))
+            return (np.array(least), scale, edge_scale, graph.edges, graph.weights, graph.norms)
 
         identity = distances.identity()
         settings = (_SETUP_REVISION, bool(self.search.exact), shortlist.CANDIDATES)
-        stored = cached(identity and (*identity, *settings), build)
-        self.near, self.least, self.graph = (
-            Neighbours(*stored[:2]),
-            float(stored[2]),
-            Graph(*stored[3:]),
+        least, self.scale, self.edge_scale, *graph = cached(
+            identity and (*identity, *settings), build
         )
-        self.scale = local_scale(self.near, _SCALE_RANK, self.least)
+        self.least, self.graph = float(least), Graph(*graph)
         self._rows = Memo(max(128, _GRAPH_VALUES_KEPT // distances.n_pool))
 
     def graph_rows(self, positions: list[int]) -> list[np.ndarray]:
@@ -63,7 +63,7 @@ class Surroundings:
         if distances is not pool.search.own:
             near = pool.search.find(distances, _NEIGHBOURS)
             self.scale = local_scale(near, _SCALE_RANK, pool.least)
-            edges, weights = edges_of(near, pool.near, pool.least)
+            edges, weights = edges_of(near, pool.edge_scale, pool.least)
             self.edges = edges.T.copy(), (weights / weights.sum(axis=1, keepdims=True)).T.copy()
 
     def local(self, positions: list[int]) -> np.ndarray:

@@ -82,7 +82,7 @@ class StablePredictions(StoppingRule):
     The defaults are the recommended rule.
     """
 
-    window: int = 20
+    window: int = 30
     tolerance: float = 0.01
 
     def __post_init__(self) -> None:

@@ -26,7 +26,7 @@ _THRESHOLD, _THRESHOLD_SLOPE = -0.23, -0.05
 _TRUST = 0.3  # how fast a view loses weight with its held-out squared error
 _NOISE_VIEW_HANDICAP = 3.0
 _DISAGREEMENT = 2.0
-_STEEPNESS_BELOW, _STEEPNESS_ABOVE = 6.0, 3.5
+_LOGIT_SLOPE, _LOGIT_AT_THRESHOLD = 4.8, -0.8
 _WORTH_THREADS = 20_000  # targets
 _BYTES_A_SERIES = 3_000  # neighbours, graphs and the search's working space
 
@@ -103,8 +103,10 @@ class MultiView:
         def build() -> list[_View]:
             homes = self._views(space.origin) if space.origin is not None else None
             return [
-                _View(Process(prior, len(space), (homes and homes[k].process) or None), *rest)
-                for k, (prior, *rest) in enumerate(self._priors(space))
+                _View(
+                    Process(prior, len(space), homes[k].process if homes else None), near, handicap
+                )
+                for k, (prior, near, handicap) in enumerate(self._priors(space))
             ]
 
         return space.memo.get((self.views, self.graph, self.exact_up_to), build)
@@ -117,7 +119,7 @@ class MultiView:
             )
             around = space.memo.get(
                 ("surroundings", name, self.exact_up_to),
-                lambda: Surroundings(geometry, _distances(space, name)),
+                lambda: Surroundings(geometry, _distances(space, name) if space.origin else None),
             )
             kernels = ((1 - self.graph, around.local), (self.graph, around.graph), *extra)
             return Prior(kernels, _LOCAL_MEAN), geometry, 0.0
@@ -174,5 +176,8 @@ def _combine(
     odds = (len(labels.negatives) + 2) / (len(labels.positives) + 2)
     score = mean.astype(np.float64) - (_THRESHOLD + _THRESHOLD_SLOPE * np.log(odds))
     deviation = np.sqrt(variance, dtype=np.float64)
-    logit = score / deviation * np.where(score > 0, _STEEPNESS_ABOVE, _STEEPNESS_BELOW)
+    logit = _LOGIT_SLOPE * score / deviation + _LOGIT_AT_THRESHOLD
+    # The best threshold for F1 lies below even odds. Series just above it are raised to even odds,
+    # in order, so that `predict` and `predict_proba` agree.
+    np.maximum(logit, score / deviation / 2, out=logit, where=score > 0)
     return Estimate(score, deviation, 0.5 + 0.5 * np.tanh(logit / 2))

@@ -29,16 +29,13 @@ def cached(identity: Iterable[object] | None, build: Callable[[], Arrays]) -> Ar
     if identity is None:
         return build()
     path = cache_folder() / f"{_key(identity)}.npz"
-    # An absent, cut or altered entry fails in one of many ways; the archive has checksums.
-    with suppress(Exception), path.open("rb") as file, np.load(file) as stored:
-        arrays = tuple(stored[f"arr_{k}"] for k in range(stored["count"]))
-        with suppress(OSError):
-            os.utime(path)
-        return arrays
+    with suppress(Exception):  # an absent, cut or altered entry fails in one of many ways
+        return _load(path)
 
     start = time.perf_counter()
     arrays = build()
-    if time.perf_counter() - start >= WORTH_KEEPING:
+    slow = time.perf_counter() - start >= WORTH_KEEPING
+    if slow and sum(array.nbytes for array in arrays) < MOST_BYTES:
         with suppress(OSError):  # a full or read-only disk only means doing it again next time
             _store(path, arrays)
     return arrays
@@ -53,6 +50,17 @@ def _key(identity: Iterable[object]) -> str:
         else:
             digest.update(f"{part!r};".encode())
     return digest.hexdigest()
+
+
+def _load(path: Path) -> Arrays:
+    with path.open("rb") as file, np.load(file) as stored:
+        # Reading alone misses a checksum when a damaged header makes an array end early.
+        if damaged := stored.zip.testzip():
+            raise ValueError(f"{damaged} fails its checksum.")
+        arrays = tuple(stored[f"arr_{k}"] for k in range(stored["count"]))
+    with suppress(OSError):
+        os.utime(path)
+    return arrays
 
 
 def _store(path: Path, arrays: Arrays) -> None:

@@ -11,6 +11,8 @@ from tsactive.distances.threads import count_threads, run_tasks
 
 _DISTANCES_A_BLOCK = 25_000_000
 _TARGETS_A_TASK = 2_048
+_KEYS_AT_A_TIME = 1 << 18
+_FARTHEST = 1e37
 _TITLE = "Finding neighbours"
 
 
@@ -49,37 +51,52 @@ class NeighbourSearch:
             if not own:
                 points = self._shortlist.place(distances)
             parts = _in_parallel((distances, self._shortlist, points, k, own), client)
-        return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))
+        return _joined(parts)
+
+
+def as_float32(distances: np.ndarray) -> np.ndarray:
+    """A float32 copy, in which all that are too large for one count as equally far."""
+    return np.minimum(distances, np.float32(_FARTHEST)).astype(np.float32, copy=False)
 
 
 _Job = tuple[Distances, Shortlist, np.ndarray, int, bool]
 
 
 def _in_parallel(job: _Job, client: Any) -> list[Neighbours]:
-    firsts = range(0, job[0].n_targets, _TARGETS_A_TASK)
+    targets = range(job[0].n_targets)
+    tasks = [targets[first : first + _TARGETS_A_TASK] for first in targets[::_TARGETS_A_TASK]]
     if client is not None:
-        return list(spread(client, _among_shortlist, job, firsts, _TITLE))
+        return list(spread(client, _among_shortlist, job, tasks, _TITLE))
     parts = {}
 
-    def search(first: int, _: np.ndarray) -> None:
-        parts[first] = _among_shortlist(job, first)
+    def search(task: range, _: np.ndarray) -> None:
+        parts[task] = _among_shortlist(job, task)
 
     # A user's function may not be safe on two threads.
-    run_tasks(search, firsts, 1 if isinstance(job[0], FunctionRows) else count_threads(), _TITLE)
-    return [parts[first] for first in firsts]
+    run_tasks(search, tasks, 1 if isinstance(job[0], FunctionRows) else count_threads(), _TITLE)
+    return [parts[task] for task in tasks]
 
 
 def _among_all(distances: Distances, first: int, stop: int, k: int, own: bool) -> Neighbours:
     columns = distances.columns(first, stop)
     if stop - first == distances.n_targets:
         distances.keep_matrix(columns)
-    everyone = np.broadcast_to(np.arange(distances.n_pool), columns.shape)
-    return _nearest(everyone, columns, k, first if own else None)
+    everyone, step = np.arange(distances.n_pool), max(1, _KEYS_AT_A_TIME // distances.n_pool)
+    return _joined(
+        [
+            _nearest(everyone, columns[top : top + step], k, first + top if own else None)
+            for top in range(0, len(columns), step)
+        ]
+    )
 
 
-def _among_shortlist(job: _Job, first: int) -> Neighbours:
-    distances, shortlist, points, k, own = job
-    candidates = shortlist.candidates(points[first : first + _TARGETS_A_TASK])
+def _joined(parts: list[Neighbours]) -> Neighbours:
+    return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _among_shortlist(job: _Job, targets: range) -> Neighbours:
+    (distances, shortlist, points, k, own), first = job, targets.start
+    candidates = shortlist.candidates(points[first : targets.stop])
     return _nearest(candidates, distances.listed(first, candidates), k, first if own else None)
 
 
@@ -88,7 +105,7 @@ def _nearest(
 ) -> Neighbours:
     """The k nearest candidates in each row, leaving out series `first + row` itself."""
     # Non-negative floats sort as their bits do, so one key orders by distance and then position.
-    keys = np.abs(distances, dtype=np.float32).view(np.int32).astype(np.int64)
+    keys = np.abs(as_float32(distances)).view(np.int32).astype(np.int64)
     keys <<= 32
     keys |= candidates
     if first is not None:

@@ -72,13 +72,17 @@ def _faiss() -> Any:
 
 
 def _squares(distances: Distances, landmarks: np.ndarray) -> np.ndarray:
-    return np.square(distances.compute(landmarks).T)
+    rows = distances.compute(landmarks)
+    rows.clip(max=np.finfo(rows.dtype).max ** 0.45, out=rows)  # sums of squares stay finite
+    return np.square(rows, out=rows).T
 
 
 def _coordinates(squares: np.ndarray, centre: np.ndarray, axes: np.ndarray) -> np.ndarray:
     parts = np.array_split(squares, len(squares) // _SERIES_A_TASK + 1)
-    placed = [np.rint((part - centre) @ axes).clip(-_REACH, _REACH) for part in parts]
-    return np.concatenate(placed).astype(np.float32, order="C")
+    # einsum, not BLAS, which rounds one row differently from many.
+    axes, shifted = np.ascontiguousarray(axes), (np.subtract(p, centre, order="C") for p in parts)
+    placed = [np.einsum("ij,jk->ik", part, axes).clip(-_REACH, _REACH) for part in shifted]
+    return np.concatenate([np.rint(part).astype(np.float32) for part in placed])
 
 
 def _index(points: np.ndarray, rng: np.random.Generator) -> Any:

@@ -48,7 +48,7 @@ class Features:
 
     def _each_block(self, series: Ragged, dtype: type) -> np.ndarray:
         kernel, thresholds = shares_kernel(), self.filters[-1]
-        out = np.empty((len(series), thresholds.size), dtype)
+        out: np.ndarray = np.empty((len(series), thresholds.size), dtype)
 
         def fill(first: int, _: np.ndarray) -> None:
             cube = _resampled(series.part(first, first + LANES), self.length)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebinterpolate
+from numpy.polynomial import Chebyshev
 
 from tsactive.distances.neighbours import Neighbours
 from tsactive.distances.threads import count_threads, run_tasks
@@ -16,7 +16,7 @@ _SHARPNESS = 2.5
 _FAINTEST = 1e-9  # keeps an outlier attached
 _REGULARISER = 0.05
 # h(S) ≈ (L + 0.05·I)⁻¹ for the normalised Laplacian L = I − S. The kernel is h(S)².
-_HALF_KERNEL = chebinterpolate(lambda s: 1 / (1 + _REGULARISER - s), 12).astype(np.float32)
+_HALF_KERNEL = Chebyshev.interpolate(lambda s: 1 / (1 + _REGULARISER - s), 12).coef.astype("f4")
 _PROBES = 128
 _NODE_PROBES = 1 << 22  # a small graph can afford a probe for each node
 
@@ -26,6 +26,7 @@ def local_scale(neighbours: Neighbours, rank: int, least: float) -> np.ndarray:
     return np.maximum(neighbours.distances[:, :rank].max(axis=1, initial=0), np.float32(least))
 
 
+@np.errstate(over="ignore")
 def edges_of(
     near: Neighbours, pool_scale: np.ndarray, least: float
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -18,6 +18,7 @@ from tsactive.models.multiview.views import Kernel
 _LEAST_VARIANCE = 0.02
 _ROWS_AT_A_TIME = 32
 _VALUES_KEPT = 1 << 23
+_FACTORS_KEPT = 8
 
 
 def noise(order: ArrayLike) -> np.ndarray:
@@ -129,7 +130,8 @@ class Process:
                     self._factors.append(factor)
                 room = len(positions) + max(63, len(positions) // 2)
                 factor = _Factor(factor, shared, room, self.targets, own is None)
-            del self._factors[: -(_VALUES_KEPT // factor.rows.size) or None]
+            others = min(_FACTORS_KEPT - 1, _VALUES_KEPT // factor.rows.size)
+            del self._factors[: -others or None]
             self._factors.append(factor)
             step = int(np.clip(_VALUES_KEPT // self.targets, 8, _ROWS_AT_A_TIME))
             while len(factor.positions) < len(positions):

@@ -14,6 +14,7 @@ from tsactive.models.multiview.features import Features
 
 LONGEST_FOR_DTW = 512  # steps; a pool of longer series is averaged down
 _FARTHEST = 1e12  # deviations; squares of more would overflow float32
+_FLATTEST = 1e-5  # slopes that vary less, as a straight line's do, hold mostly rounding
 
 
 @dataclass(eq=False)
@@ -52,6 +53,7 @@ class Signals:
     def scaled(self) -> Ragged:
         """Every channel, at full resolution."""
 
+        @np.errstate(over="ignore")
         def scale(cube: np.ndarray) -> np.ndarray:
             return self.scaling(cube).clip(-_FARTHEST, _FARTHEST)
 
@@ -73,8 +75,8 @@ class Signals:
         """The first derivative of `values`, with each channel scaled again."""
 
         def fit() -> Scaling:
-            values = self.home.values
-            return Scaling.fit(_sample(values).map(_slope))
+            fitted = Scaling.fit(_sample(self.home.values).map(_slope))
+            return Scaling(fitted.mean, tuple(max(d, _FLATTEST) for d in fitted.deviation))
 
         scaling = self.home.memo.get("slope scaling", fit)
         return self.memo.get(

@@ -6,7 +6,7 @@ import numpy as np
 
 from tsactive.distances import shortlist
 from tsactive.distances.disk import Arrays, cached
-from tsactive.distances.neighbours import NeighbourSearch
+from tsactive.distances.neighbours import NeighbourSearch, as_float32
 from tsactive.distances.rows import CodeRows, Distances
 from tsactive.memo import Memo
 from tsactive.models.multiview.graph import EDGE_SCALE_RANK, Graph, edges_of, local_scale
@@ -57,21 +57,23 @@ class PoolGeometry:
 class Surroundings:
     """Some targets' place in a pool's geometry, and the two kernels that follow from it."""
 
-    def __init__(self, pool: PoolGeometry, distances: Distances) -> None:
-        self.pool, self.distances = pool, distances
+    def __init__(self, pool: PoolGeometry, new: Distances | None) -> None:
+        """The targets are those of `new`, or else the pool itself."""
+        self.pool, self.distances = pool, new or pool.search.own
         self.scale, self.edges = pool.scale, None
-        if distances is not pool.search.own:
-            near = pool.search.find(distances, _NEIGHBOURS)
+        if new is not None:
+            near = pool.search.find(new, _NEIGHBOURS)
             self.scale = local_scale(near, _SCALE_RANK, pool.least)
             edges, weights = edges_of(near, pool.edge_scale, pool.least)
             self.edges = edges.T.copy(), (weights / weights.sum(axis=1, keepdims=True)).T.copy()
 
+    @np.errstate(over="ignore")
     def local(self, positions: list[int]) -> np.ndarray:
         """1 / (1 + d²/(sᵢ·sⱼ)), s being a series' local scale.
 
         For DTW this is much closer to positive semi-definite than a Gaussian is.
         """
-        distances = self.distances.rows(positions).astype(np.float32, copy=False)
+        distances = as_float32(self.distances.rows(positions))
         relative = distances / self.scale
         relative *= distances
         relative *= _STEEPNESS / self.pool.scale[positions, None]

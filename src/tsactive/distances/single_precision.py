@@ -85,7 +85,7 @@ def _redo_near_pairs(
         np.fill_diagonal(out, 0)
     # Rows with the same first near column are alike, and share the rest: they make dense patches.
     alike: dict[int, list[int]] = {}
-    for row in rows:
+    for row in rows.tolist():
         alike.setdefault(int((out[row] < floors[row]).argmax()), []).append(row)
     height = max(1, _CELLS_A_PATCH // out.shape[1])
     patches = [

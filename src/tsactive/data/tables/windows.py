@@ -46,7 +46,7 @@ def cut(
     check_size(size, table.source, f"Use a larger {option('step')}.")
     cube = np.empty((counts.sum(), recordings.n_channels, window))
     firsts = np.cumsum(counts) - counts
-    for position in np.flatnonzero(counts):
+    for position in np.flatnonzero(counts).tolist():
         views = sliding_window_view(recordings[position], window, axis=1)[:, ::step]
         cube[firsts[position] :][: counts[position]] = views.swapaxes(0, 1)
 
@@ -60,7 +60,9 @@ def cut(
         ]
         ids = list(map(" ".join, zip(*(as_text(part).to_pylist() for part in stamps), strict=True)))
     if whole.ids is not None:
-        ids = [f"{whole.ids[owner]}@{start}" for owner, start in zip(owners, ids, strict=True)]
+        ids = [
+            f"{whole.ids[owner]}@{start}" for owner, start in zip(owners.tolist(), ids, strict=True)
+        ]
 
     labels, notes = labels_of(table, roles, options, row_of, starts, window)
     if spare := (recordings.lengths - np.where(counts, (counts - 1) * step + window, 0)).sum():

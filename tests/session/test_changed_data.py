@@ -77,6 +77,9 @@ def test_channels_are_matched_by_name(session, data):
     rows = [line.split(",") for line in data.read_text().splitlines()]
     data.write_text("\n".join(",".join(row[::-1]) for row in rows))
     assert ta.Session(session.path).pool.fingerprint == session.pool.fingerprint
+    lines = [[*row, "1" if number else "noise"] for number, row in enumerate(rows)]
+    data.write_text("\n".join(map(",".join, lines)))
+    assert "Left out 'noise'" in ta.Session(session.path).notes[0]
     write(data, header="id,time,flow,cold")
     with pytest.raises(ta.InputError, match="heat"):
         ta.Session(session.path)

@@ -1,5 +1,6 @@
 """`tsactive label`."""
 
+import webbrowser
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -56,7 +57,7 @@ def label(
         click.echo(f"Labelling at {address}")
         click.echo(f"Each answer is saved in {path}. Stop with Ctrl+C.")
         if not no_browser:
-            click.launch(address)
+            webbrowser.open(address)
 
     with listen(port) as listener:
         session = Session(path, data, **settings)

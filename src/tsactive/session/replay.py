@@ -58,7 +58,8 @@ class Replayer:
 
 def _starting_count(said: list[Answer], given: int) -> int:
     """A learner always needs a positive, so it starts where there was last none; 0 if never."""
-    count, positives = given, set()
+    count = given
+    positives: set[int] = set()
     for number, (position, label) in enumerate(said, 1):
         if not positives:
             count = max(count, number)

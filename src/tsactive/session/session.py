@@ -81,7 +81,11 @@ class Session:
                 opened = opening.create(file, self.path, source, fixed)
             else:
                 opened = opening.resume(file, self.path, source, fixed, read_only=read_only)
-            self.notes = (*source.notes, *opened.notes, *opening.give(file, opened.source, given))
+            self.notes = (
+                *opened.source.notes,
+                *opened.notes,
+                *opening.give(file, opened.source, given),
+            )
             self.settings, self.log = file.settings(), file.log(Log())
         self.source, self._added = opened.source, opened.added
         self.pool, self.ids = self.source.pool, self.source.ids
@@ -298,7 +302,7 @@ def _given_labels(source: Source, positives: Any, negatives: Any) -> dict[str, b
     labels: dict[str, bool] = {}
     for label, given in [(True, positives), (False, negatives)]:
         several = isinstance(given, Iterable) and not isinstance(given, str)
-        for series in given if several else [given]:
+        for series in given if several else [given] * (given is not None):
             if labels.setdefault(source.ids[source.position(series)], label) is not label:
                 raise InputError(f"Series {series!r} is given as positive and as negative.")
     return labels

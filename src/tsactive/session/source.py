@@ -86,7 +86,9 @@ class Source:
             pool = self.pool.aligned_with(Pool(stored, channels=settings["channels"]))
         except InputError as error:
             raise InputError(f"{self.name} does not fit the session. {error}") from None
-        return Source(pool, self.path, self.options, self.notes)
+        extra = [name for name in self.pool.channels or () if name not in (pool.channels or ())]
+        left_out = f"Left out {_listing(extra)}: a session keeps the channels that it began with."
+        return Source(pool, self.path, self.options, self.notes + (left_out,) * bool(extra))
 
     def as_stored(self, settings: Mapping[str, Any]) -> "tuple[Source, Pool | None] | None":
         """The very pool that was last labelled and any other series, if it is still all here."""
@@ -94,10 +96,8 @@ class Source:
             return self, None
         ids = settings["ids"] or map(str, range(settings["size"]))
         positions = [self.positions.get(id, -1) for id in ids]
-        if (
-            -1 in positions
-            or (pool := self.pool.take(positions)).fingerprint != settings["fingerprint"]
-        ):
+        pool = None if -1 in positions else self.pool.take(positions)
+        if pool is None or pool.fingerprint != settings["fingerprint"]:
             return None
         rest = np.delete(np.arange(len(self.pool)), positions)
         added = Pool(self.pool.take(rest), ids=[self.ids[i] for i in rest]) if len(rest) else None

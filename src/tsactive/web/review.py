@@ -15,6 +15,7 @@ from tsactive.session.results import ranked_rows, ranking
 from tsactive.session.session import Session, need_positive
 from tsactive.session.store import transaction
 from tsactive.stopping import NegativeRun, StablePredictions
+from tsactive.web.state import neighbours
 from tsactive.web.thumbnails import thumbnails
 
 PAGE = 50
@@ -36,7 +37,7 @@ class Review:
             self._replayer.fresh({0: True}).ask()
 
     def look_ahead(self, question: str) -> None:
-        """While the person thinks, compute the distances that either answer will call for."""
+        """While the person thinks, compute what either answer will call for."""
         with suppress(InputError), self._now() as (log, learner):  # an answer reports any error
             if learner is None or question in log.standing or log.auditing:
                 return
@@ -45,7 +46,7 @@ class Review:
                     return
                 learner.tell(self._session.source.position(question), label)
                 for position in learner.ask():
-                    learner.nearest_labelled(position)
+                    neighbours(learner, position)
                 learner.undo()
 
     def progress(self) -> dict[str, Any]:

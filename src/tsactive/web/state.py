@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from tsactive.learner import ActiveLearner
+from tsactive.memo import Memo
 from tsactive.session.session import Session
 
 _RECENT = 30
@@ -32,9 +34,16 @@ def describe(session: Session, series: str | None = None) -> dict[str, Any]:
     }
 
 
+def neighbours(learner: ActiveLearner, position: int) -> tuple[int | None, int | None]:
+    """Kept with the pool, so that what one learner found ahead of time serves the other."""
+    key = (position, learner.scaling, tuple(learner.positives), tuple(learner.negatives))
+    kept = learner.pool.memo.get("nearest labelled", lambda: Memo(16))
+    return kept.get(key, lambda: learner.nearest_labelled(position))
+
+
 def _question(session: Session, id: str, chosen_by: str, started: bool) -> dict[str, Any]:
     position = session.source.position(id)
-    nearest = session.learner.nearest_labelled(position) if started else (None, None)
+    nearest = neighbours(session.learner, position) if started else (None, None)
     positive, negative = (None if other is None else session.ids[other] for other in nearest)
     entry = session.log.standing.get(id)
     return {

@@ -7,7 +7,7 @@ const ROLES = ["question", "yes", "no"];
 const LEAST_ROW = 92;
 const MOST_ROW = 420;
 const CAPTION = 22;
-const Y_AXIS = 58;
+const Y_AXIS = 76;
 const X_AXIS = 28;
 const [LEFT, RIGHT] = [10, 16];
 const FONT = "11px system-ui, sans-serif";
@@ -165,7 +165,7 @@ function channelChart(row, cell, column) {
         ({ cursor: { idx, left }, data }) => {
           const value = left >= 0 ? data[1]?.[idx] : undefined;
           row.readouts[column].textContent =
-            value === undefined ? "" : `${+value.toPrecision(7)} at step ${idx}`;
+            value === undefined ? "" : `${+value.toPrecision(9)} at step ${idx}`;
         },
       ],
     },

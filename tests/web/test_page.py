@@ -175,3 +175,31 @@ def test_many_channels_and_long_series_can_be_read_and_zoomed(page, servers, tmp
     assert abs(read_at(2) - start) <= 1 + shape[1] / 100
     press(page, "0")
     assert read_at(3) <= shape[1] / 100
+
+
+def test_a_tab_left_open_catches_up_with_a_grown_file(page, servers, session):
+    url = servers.start(session.path)
+    visit(page, url)
+    servers.kill()
+    windows.write(session.source.path, range(50))
+    servers.start(session.path, urlsplit(url).port)
+    press(page, "n")
+    expect(page.get_by_role("alert")).to_contain_text("Not saved")
+    expect(page.locator("#data")).to_contain_text("50 series")
+    asked = question(page)
+    press(page, "n")
+    assert ta.Session(session.path).labels == {"000": True, asked: False}
+
+
+def test_series_of_any_length_are_labelled_to_the_end(page, servers, tmp_path):
+    rows = [f"{n},{step},{step % 3}\n" for n in (1, 2, 9, 30) for step in range(n)]
+    (tmp_path / "data.csv").write_text("id,time,x\n" + "".join(rows))
+    session = ta.Session(tmp_path / "s.db", tmp_path / "data.csv", ["9"])
+    visit(page, servers.start(session.path))
+    for key in "nysn":
+        press(page, key)
+    expect(page.locator("#finished")).to_be_visible()
+    assert len(windows.logged(session.path)) == 4
+    press(page, "u")
+    expect(page.locator("#channels canvas").first).to_be_visible()
+    assert [question(page)] == session.ask()

@@ -11,7 +11,7 @@ from tsactive.cli.reading import PATH, moved_data, out_option, show_notes
 @click.argument("path", metavar="SESSION", type=PATH)
 @out_option
 @moved_data
-def export(path: Path, out: Path | None, data: Path | None) -> None:
+def export(path: Path, out: Path, data: Path | None) -> None:
     """Rank a session's series, the likeliest positive first.
 
     The columns are id, probability, predicted (1 for positive) and labelled (1 if a person gave

@@ -17,7 +17,7 @@ from tsactive.errors import InputError
 @moved_data
 @reading_options
 def predict(
-    path: Path, files: tuple[Path, ...], out: Path | None, data: Path | None, **options: Any
+    path: Path, files: tuple[Path, ...], out: Path, data: Path | None, **options: Any
 ) -> None:
     """Classify new series with a session's answers.
 

@@ -13,7 +13,11 @@ PATH = click.Path(path_type=Path)
 
 moved_data = click.option("--data", type=PATH, help="The labelled data, if it has moved.")
 out_option = click.option(
-    "--out", "-o", type=PATH, help="A .csv or .xlsx file. Default: CSV on standard output."
+    "--out",
+    "-o",
+    type=PATH,
+    default="-",
+    help="A .csv or .xlsx file. Default: CSV on standard output.",
 )
 
 

@@ -49,10 +49,10 @@ WRITERS = {".csv": write_csv, ".xlsx": write_xlsx}
 
 
 def write_results(
-    out: str | os.PathLike[str] | None, header: Sequence[str], rows: Rows, inputs: Iterable[Path]
+    out: str | os.PathLike[str], header: Sequence[str], rows: Rows, inputs: Iterable[Path]
 ) -> None:
-    """To `out` or standard output. Lazy `rows` are not computed if `out` is refused."""
-    if out is None or str(out) == "-":
+    """To `out`, where "-" is standard output. Lazy `rows` are not computed if `out` is refused."""
+    if str(out) == "-":
         rows = iter(rows)
         write_csv(sys.stdout.buffer, chain([header], list(islice(rows, 1)), rows))
         return

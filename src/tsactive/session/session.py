@@ -171,8 +171,8 @@ class Session:
         """(n, 2) probabilities, negative then positive, for the same series as `predict`."""
         return self.learner.predict_proba(self._new(X))
 
-    def export(self, out: str | os.PathLike[str] | None = None) -> None:
-        """Write every series, likeliest positive first, to .csv or .xlsx or standard output."""
+    def export(self, out: str | os.PathLike[str]) -> None:
+        """Write every series, likeliest positive first, to a .csv or .xlsx file."""
         write_results(out, COLUMNS, self._ranked_rows(), self.inputs)
 
     def plot(self, series: Id | None = None) -> "Figure":

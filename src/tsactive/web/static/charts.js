@@ -4,7 +4,7 @@
 import { $, element } from "./dom.js";
 
 const ROLES = ["question", "yes", "no"];
-const LEAST_ROW = 92;
+const LEAST_ROW = 95;
 const MOST_ROW = 420;
 const CAPTION = 22;
 const Y_AXIS = 76;
@@ -131,7 +131,7 @@ function channelChart(row, cell, column) {
   const options = {
     width: cell.clientWidth,
     height: cell.clientHeight - CAPTION,
-    padding: [4, RIGHT, 4, column ? LEFT : 0],
+    padding: [6, RIGHT, 5, column ? LEFT : 0],
     legend: { show: false },
     scales: { x: { time: false, range: () => view }, y: { range: () => row.range } },
     axes: [

@@ -34,14 +34,14 @@ class Boundary:
 class Search:
     """Ask about the highest score, plus `optimism` deviations.
 
-    Each negative answer in a row adds `restlessness` to that, so that once a kind of positive is
-    exhausted the search moves on to series unlike any seen.
+    Each negative answer in a row adds `restlessness` to that, one deviation at most, so that once
+    a kind of positive is exhausted the search moves on to series unlike any seen.
     """
 
     optimism: float = 0.25
-    restlessness: float = 0.0
+    restlessness: float = 0.03
 
     def scores(self, state: State) -> np.ndarray:
         misses = state.labels.values[::-1].index(True)
-        optimism = self.optimism + self.restlessness * misses
+        optimism = self.optimism + min(self.restlessness * misses, 1)
         return state.estimate.score + optimism * state.estimate.deviation

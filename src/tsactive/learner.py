@@ -178,7 +178,7 @@ class ActiveLearner:
         def nearest(known: list[int]) -> int | None:
             if not (others := [other for other in known if other != position]):
                 return None
-            return others[self._space.distances.listed(position, np.array([others])).argmin()]
+            return others[self.state.rough_distances.listed(position, np.array([others])).argmin()]
 
         return nearest(self.positives), nearest(self.negatives)
 

@@ -1,3 +1,14 @@
-"""The package's version, read by the build and by whatever records it."""
+"""Which code this is, for the build and for whatever must not outlive the code that made it."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
 
 __version__ = "0.1.0"
+
+
+@cache
+def source_hash() -> str:
+    """Tells apart two checkouts with the same version number."""
+    files = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]

@@ -11,7 +11,7 @@ from tempfile import NamedTemporaryFile
 import numpy as np
 from platformdirs import user_cache_path
 
-from tsactive.version import __version__
+from tsactive.version import __version__, source_hash
 
 Arrays = tuple[np.ndarray, ...]
 
@@ -42,7 +42,7 @@ def cached(identity: Iterable[object] | None, build: Callable[[], Arrays]) -> Ar
 
 
 def _key(identity: Iterable[object]) -> str:
-    digest = hashlib.sha256(__version__.encode())
+    digest = hashlib.sha256(f"{__version__} {source_hash()}".encode())
     for part in identity:
         if isinstance(part, np.ndarray):
             digest.update(f"{part.dtype.str}{part.shape}".encode())

@@ -41,7 +41,7 @@ class Space:
     @classmethod
     def of(cls, pool: Pool, distance: Distance = None, scale: bool | Scaling = True) -> "Space":
         """The pool's own space; the same object for the same pool and settings."""
-        scaling = _scaling(pool, scale)
+        scaling = _scaling(pool, False if isinstance(distance, str) else scale)
 
         def build() -> Space:
             return cls(pool.series, scaling, _checked(distance, pool))

@@ -18,7 +18,7 @@ from typing import Any
 import cloudpickle
 
 from tsactive.errors import InputError
-from tsactive.version import __version__
+from tsactive.version import __version__, source_hash
 
 _PACKAGE = Path(__file__).parent.parent
 _INSTALLED = (
@@ -38,10 +38,9 @@ _INCIDENTAL = {
 @cache
 def software() -> dict[str, str]:
     """Versions, and a hash of our own source, which changes in a checkout while they do not."""
-    source = b"".join(file.read_bytes() for file in sorted(_PACKAGE.rglob("*.py")))
     return {
         "tsactive": __version__,
-        "tsactive_source": hashlib.sha256(source).hexdigest()[:16],
+        "tsactive_source": source_hash(),
         "python": python_version(),
         **{name: version(name) for name in ("numpy", "scipy", "numba")},
     }

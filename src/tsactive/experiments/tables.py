@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from tsactive.experiments.significance import Ranking
+from tsactive.spreadsheet import defused
 
-_FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.]+([eE][+-]?\d+)?\Z))")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -95,12 +95,8 @@ def comparison_table(
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """An apostrophe goes before any name that a spreadsheet would run as a formula."""
-
-    def as_text(name: str) -> str:
-        return f"'{name}" if _FORMULA.match(name) else name
-
     names = frame.columns.intersection(["dataset", "positive_class", "strategy", "first", "second"])
-    guarded = frame.assign(**{name: frame[name].map(as_text) for name in names})
+    guarded = frame.assign(**{name: frame[name].map(defused) for name in names})
     guarded.to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC)  # some split at semicolons
 
 

@@ -11,11 +11,10 @@ from typing import Any, BinaryIO
 
 from tsactive.data.reading import as_path
 from tsactive.errors import InputError
+from tsactive.spreadsheet import defused
 
 Rows = Iterable[Sequence[Any]]
 
-_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
-_NUMBER = re.compile(r"[+-]\d+(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
 # Where a spreadsheet splits at semicolons or tabs, what follows one could start a formula.
 _NEEDS_QUOTES = re.compile(r'[,";\t\r\n]')
 
@@ -88,6 +87,5 @@ def _check_not_input(target: Path, inputs: Iterable[Path]) -> None:
 def _cell(value: Any) -> str:
     if not isinstance(value, str):
         return f"{value:.8g}"
-    if _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        value = f"'{value}"
+    value = defused(value)
     return '"{}"'.format(value.replace('"', '""')) if _NEEDS_QUOTES.search(value) else value

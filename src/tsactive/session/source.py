@@ -100,7 +100,11 @@ class Source:
         if pool is None or pool.fingerprint != settings["fingerprint"]:
             return None
         rest = np.delete(np.arange(len(self.pool)), positions)
-        added = Pool(self.pool.take(rest), ids=[self.ids[i] for i in rest]) if len(rest) else None
+        added = (
+            Pool(self.pool.take(rest), ids=[self.ids[i] for i in rest.tolist()])
+            if len(rest)
+            else None
+        )
         return Source(pool, self.path, self.options, self.notes), added
 
     def check_labelled(self, log: Log) -> None:

@@ -10,6 +10,7 @@ from tsactive.distances.rows import Distances
 from tsactive.distances.space import Space
 from tsactive.errors import InputError
 from tsactive.models.base import Estimate, Labels, Model
+from tsactive.models.multiview.signals import view_distances
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,11 @@ class State:
     def distances(self) -> Distances:
         """`rows(positions)` and `nearest(positions)` within the pool."""
         return self.space.distances
+
+    @property
+    def rough_distances(self) -> Distances:
+        """As `distances`, but where the user chose none: float32, and long series averaged down."""
+        return view_distances(self.space)
 
     @property
     def rng(self) -> np.random.Generator:

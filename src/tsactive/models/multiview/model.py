@@ -6,16 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsactive.distances.rows import CodeRows, Distances, DTWRows
 from tsactive.distances.space import Space
 from tsactive.distances.threads import count_threads, run_tasks
-from tsactive.distances.tiles import DTW
 from tsactive.errors import InputError, check_count, unknown
 from tsactive.memory import require_memory
 from tsactive.models.base import Estimate, Labels
 from tsactive.models.multiview.features import feature_count
 from tsactive.models.multiview.process import Posterior, Prior, Process
-from tsactive.models.multiview.signals import Signals
+from tsactive.models.multiview.signals import Signals, view_distances
 from tsactive.models.multiview.views import Cosine, Kernel, PoolGeometry, Surroundings
 
 VIEWS = ("values", "slopes", "features", "linear")
@@ -115,18 +113,22 @@ class MultiView:
         def near(name: str, *extra: tuple[float, Kernel]) -> tuple[Prior, PoolGeometry, float]:
             geometry = space.home.memo.get(
                 ("geometry", name, self.exact_up_to),
-                lambda: PoolGeometry(_distances(space.home, name), self.exact_up_to, self.client),
+                lambda: PoolGeometry(
+                    view_distances(space.home, name), self.exact_up_to, self.client
+                ),
             )
             around = space.memo.get(
                 ("surroundings", name, self.exact_up_to),
-                lambda: Surroundings(geometry, _distances(space, name) if space.origin else None),
+                lambda: Surroundings(
+                    geometry, view_distances(space, name) if space.origin else None
+                ),
             )
             kernels = ((1 - self.graph, around.local), (self.graph, around.graph), *extra)
             return Prior(kernels, _LOCAL_MEAN), geometry, 0.0
 
         def linear(name: str, handicap: float) -> tuple[Prior, None, float]:
             return (
-                Prior(((2.0, Cosine(_distances(space, name))),), _LINEAR_MEAN, 0.6),
+                Prior(((2.0, Cosine(view_distances(space, name))),), _LINEAR_MEAN, 0.6),
                 None,
                 handicap,
             )
@@ -134,27 +136,15 @@ class MultiView:
         if space.origin is None:
             _require_room(space)
         if space.distance is not None:
-            yield near("user's")
+            yield near("values")
             return
         yield from (near(name) for name in ("values", "slopes") if name in self.views)
         if "features" in self.views:
-            yield near("features", (0.4, Cosine(_distances(space, "features"))))
+            yield near("features", (0.4, Cosine(view_distances(space, "features"))))
         if "linear" in self.views:
             yield linear("features", 0.0)
         if Signals.of(space).noise.any():  # in case the answers do depend on those channels
             yield linear("noise", _NOISE_VIEW_HANDICAP)
-
-
-def _distances(space: Space, name: str) -> Any:
-    def build() -> Distances:
-        targets, pool = Signals.of(space), Signals.of(space.home)
-        if name in ("features", "noise"):
-            return CodeRows(pool.codes(name == "noise"), targets.codes(name == "noise"))
-        if name == "user's":
-            return space.distances
-        return DTWRows(DTW(), getattr(pool, name), getattr(targets, name))
-
-    return space.memo.get(("distances", name), build)
 
 
 def _require_room(space: Space) -> None:

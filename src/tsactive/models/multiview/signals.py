@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field
 from math import ceil
+from typing import Any
 
 import numpy as np
 
 from tsactive.data.ragged import Ragged
 from tsactive.data.scaling import Scaling
+from tsactive.distances.rows import CodeRows, Distances, DTWRows
 from tsactive.distances.space import Space
+from tsactive.distances.tiles import DTW
 from tsactive.memo import Memo
 from tsactive.models.multiview.channels import noise_channels
 from tsactive.models.multiview.features import Features
@@ -93,6 +96,21 @@ class Signals:
 
     def _channels(self, mask: np.ndarray) -> Ragged:
         return self.scaled if mask.all() else self.scaled.map(lambda c: c[:, mask], np.float32)
+
+
+def view_distances(space: Space, name: str = "values") -> Any:
+    """`Distances` over the "values", the "slopes", the "features" or the features of "noise".
+
+    A distance that the user chose stands for them all.
+    """
+
+    def build() -> Distances:
+        targets, pool = Signals.of(space), Signals.of(space.home)
+        if name in ("features", "noise"):
+            return CodeRows(pool.codes(name == "noise"), targets.codes(name == "noise"))
+        return DTWRows(DTW(), getattr(pool, name), getattr(targets, name))
+
+    return space.memo.get(("distances", name), build) if space.distance is None else space.distances
 
 
 def _sample(series: Ragged) -> Ragged:

@@ -4,7 +4,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tsactive.distances import shortlist
 from tsactive.distances.disk import Arrays, cached
 from tsactive.distances.neighbours import NeighbourSearch, as_float32
 from tsactive.distances.rows import CodeRows, Distances
@@ -16,7 +15,6 @@ _SCALE_RANK = 20
 _STEEPNESS = 1.1
 _LEAST_SCALE = 0.05  # of the typical one
 _GRAPH_VALUES_KEPT = 1 << 25
-_SETUP_REVISION = 2  # raise it with any change to what `PoolGeometry` stores
 
 
 class Kernel(Protocol):
@@ -43,9 +41,8 @@ class PoolGeometry:
             return (np.array(least), scale, edge_scale, graph.edges, graph.weights, graph.norms)
 
         identity = distances.identity()
-        settings = (_SETUP_REVISION, bool(self.search.exact), shortlist.CANDIDATES)
         least, self.scale, self.edge_scale, *graph = cached(
-            identity and (*identity, *settings), build
+            identity and (*identity, bool(self.search.exact)), build
         )
         self.least, self.graph = float(least), Graph(*graph)
         self._rows = Memo(max(128, _GRAPH_VALUES_KEPT // distances.n_pool))

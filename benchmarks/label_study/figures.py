@@ -39,8 +39,8 @@ def _mark_saving(axes: Axes, means: pd.DataFrame, colour: str) -> None:
         return
     arrow = {"arrowstyle": "-|>", "color": "black", "linewidth": 1, "shrinkA": 0, "shrinkB": 0}
     axes.annotate("", (needed, level), (last, level), arrowprops=arrow, zorder=4)
-    axes.vlines(needed, *axes.get_ylim(), colour, ":", linewidth=1)
     low, high = axes.get_ylim()
+    axes.vlines(needed, low, ours[needed], colour, ":", linewidth=1)
     axes.set_ylim(low, high + 0.1 * (high - low))
     text = f"{needed} answers match the best peer's {last}"
     axes.text(0.5, 0.97, text, transform=axes.transAxes, ha="center", va="top", weight="bold")

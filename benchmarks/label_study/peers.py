@@ -154,9 +154,8 @@ class UHerding(LogisticMargin):
             self._radius = radius
             self._kernel = np.exp(-np.minimum(self.squared_distances / radius, 50))
         margin = abs(2 * self.predict_proba()[:, 1] - 1) * self.knows_negative
-        coverage = np.maximum(self._kernel, self._kernel[self.known].max(axis=0))
-        coverage -= self._kernel[self.known].max(axis=0)
-        return coverage @ (1 - margin).astype(np.float32)
+        gained = np.maximum(self._kernel - self._kernel[self.known].max(axis=0), 0)
+        return gained @ (1 - margin).astype(np.float32)
 
 
 class NearestFirst(Peer):

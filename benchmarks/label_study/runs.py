@@ -86,7 +86,7 @@ def play(learner: Any, test: Any, split: Split, task: Task, batch: int) -> Trace
 class Bench:
     """The archive's folder, the datasets chosen, and where to keep peers' results and figures."""
 
-    data: Path
+    data: Path | None
     datasets: tuple[str, ...]
     out: Path
     figures: Path | None

@@ -5,10 +5,31 @@ from typing import Any
 
 import numpy as np
 from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from tsactive.kernels.compiler import compiled, helper, read_only
+from tsactive.kernels.packing import aligned
+from tsactive.kernels.vectors import Value, Vectors
 
-LANES = 32
+LANES = 16  # a cache line of float32
+
+
+@intrinsic
+def _add_scaled(_: Any, y: Any, to: Any, x: Any, source: Any, weight: Any) -> Any:
+    """`y[to] += weight * x[source]` on the `LANES` values of two nodes."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> None:
+        y, x = (
+            context.make_array(signature.args[k])(context, builder, arguments[k]).data
+            for k in (0, 2)
+        )
+        v = Vectors(builder, context.get_value_type(types.float32), LANES)
+        weight = v.broadcast(cgutils.alloca_once_value(builder, arguments[4]))
+        target, term = v.at(y, arguments[1], LANES), v.load(v.at(x, arguments[3], LANES))
+        v.store(builder.fadd(v.load(target), builder.fmul(weight, term)), target)
+
+    return types.void(y, types.intp, x, types.intp, types.float32), emit
 
 
 @helper
@@ -28,11 +49,8 @@ def _add_product(
     for i in range(len(edges)):
         for k in range(edges.shape[1]):
             weight = weights[i, k] + weights[i, k]
-            here, there = np.uintp(i * LANES), np.uintp(edges[i, k]) * np.uintp(LANES)
-            for lane in range(np.uintp(LANES)):
-                y[here + lane] += weight * x[there + lane]
-            for lane in range(np.uintp(LANES)):
-                y[there + lane] += weight * x[here + lane]
+            _add_scaled(y, i, x, edges[i, k], weight)
+            _add_scaled(y, edges[i, k], x, i, weight)
 
 
 def _chebyshev(
@@ -43,7 +61,9 @@ def _chebyshev(
     S = A + Aᵀ, where `A[i, edges[i, k]] = weights[i, k]` and no node has an edge to itself.
     """
     x, lanes = vectors.reshape(-1), vectors.shape[1]
-    newer, older = np.zeros_like(x), np.zeros_like(x)
+    newer, older = aligned(len(x), x), aligned(len(x), x)
+    for at in range(len(x)):
+        newer[at] = older[at] = 0
     for k in range(len(coefficients) - 1, -1, -1):
         coefficient = coefficients[k]
         for at in range(len(x)):

@@ -58,7 +58,7 @@ class Graph:
 
     def rows(self, positions: list[int]) -> list[np.ndarray]:
         """The kernel between each of some pool series and all of them."""
-        lanes = LANES if len(positions) > 6 else 1
+        lanes = LANES if len(positions) > 4 else 1
         rows = []
         for first in range(0, len(positions), lanes):
             chosen = positions[first : first + lanes]

@@ -77,3 +77,14 @@ def test_with_fewer_probes_than_nodes_the_diagonal_is_close_to_one(monkeypatch):
     monkeypatch.setattr(graph, "_NODE_PROBES", 0)
     errors = np.abs(all_rows(*clusters(5 * graph._PROBES)).diagonal() - 1)
     assert 1e-3 < errors.mean() < np.sqrt(2 / graph._PROBES)  # what independent probes would give
+
+
+def test_renumbering_the_nodes_changes_nothing_for_the_series(monkeypatch):
+    edges, weights = clusters(90)
+    values = np.random.default_rng(0).random(90) * (np.arange(90) % 2)
+    received = [values[(edges == i).any(axis=1)].sum() / EDGES for i in range(90)]
+    monkeypatch.setattr(graph, "_NODES_IN_CACHE", 0)
+    built = Graph.build(edges, weights)
+    assert np.ptp(built.nodes[::3]) == 29  # a cluster's nodes are consecutive
+    assert_allclose(built.rows(list(range(90))), dense_kernel(edges, weights), atol=1e-4)
+    assert_allclose(built.passed_on(values), received)

@@ -17,6 +17,7 @@ _FAINTEST = 1e-9  # keeps an outlier attached
 _REGULARISER = 0.05
 # h(S) ≈ (L + 0.05·I)⁻¹ for the normalised Laplacian L = I − S. The kernel is h(S)².
 _HALF_KERNEL = Chebyshev.interpolate(lambda s: 1 / (1 + _REGULARISER - s), 12).coef.astype("f4")
+_NODES_IN_CACHE = 50_000
 _PROBES = 128
 _NODE_PROBES = 1 << 22  # a small graph can afford a probe for each node
 
@@ -43,8 +44,12 @@ def edges_of(
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """The pool's graph. `weights` are divided by the degrees, and `norms` give a unit diagonal."""
+    """The pool's graph, with series i as node `nodes[i]`.
 
+    `weights` are divided by the degrees, and `norms`, one a series, give a unit diagonal.
+    """
+
+    nodes: np.ndarray
     edges: np.ndarray
     weights: np.ndarray
     norms: np.ndarray
@@ -54,7 +59,10 @@ class Graph:
         incoming = np.bincount(edges.ravel(), weights.ravel(), minlength=len(edges))
         root = np.sqrt(weights.sum(axis=1) + incoming)
         weights = (weights / root[:, None] / root[edges]).astype(np.float32)
-        return cls(edges, weights, np.sqrt(_diagonal(edges, weights)))
+        order = _neighbours_together(edges)
+        nodes = np.argsort(order).astype(np.int32)
+        edges, weights = nodes[edges[order]], weights[order]
+        return cls(nodes, edges, weights, np.sqrt(_diagonal(edges, weights))[nodes])
 
     def rows(self, positions: list[int]) -> list[np.ndarray]:
         """The kernel between each of some pool series and all of them."""
@@ -63,11 +71,29 @@ class Graph:
         for first in range(0, len(positions), lanes):
             chosen = positions[first : first + lanes]
             vectors = np.zeros((len(self.edges), lanes), np.float32)
-            vectors[chosen, range(len(chosen))] = 1 / self.norms[chosen]
+            vectors[self.nodes[chosen], range(len(chosen))] = 1 / self.norms[chosen]
             for _ in range(2):
                 chebyshev_kernel()(self.edges, self.weights, _HALF_KERNEL, vectors)
-            rows += [row / self.norms for row in vectors.T[: len(chosen)]]
+            rows += [row / self.norms for row in vectors.take(self.nodes, axis=0).T[: len(chosen)]]
         return rows
+
+    def passed_on(self, values: np.ndarray) -> np.ndarray:
+        """What each series receives when every one shares out its value among its neighbours."""
+        senders = np.flatnonzero(values)
+        edges = self.edges[self.nodes[senders]]
+        shares = np.repeat(values[senders], edges.shape[1]) / edges.shape[1]
+        return np.bincount(edges.ravel(), shares, len(values))[self.nodes]
+
+
+def _neighbours_together(edges: np.ndarray) -> np.ndarray:
+    """An order of the series in which following an edge seldom misses the processor's cache."""
+    count, width = edges.shape
+    if count <= _NODES_IN_CACHE:
+        return np.arange(count)
+    from scipy.sparse import csgraph, csr_array
+
+    links = (np.ones(edges.size, np.int8), edges.flatten(), np.arange(count + 1) * width)
+    return csgraph.reverse_cuthill_mckee(csr_array(links, shape=(count, count)))
 
 
 def _diagonal(edges: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -38,7 +38,7 @@ class PoolGeometry:
                 local_scale(near, k, least) for k in (_SCALE_RANK, EDGE_SCALE_RANK)
             )
             graph = Graph.build(*edges_of(near, edge_scale, least))
-            return (np.array(least), scale, edge_scale, graph.edges, graph.weights, graph.norms)
+            return (np.array(least), scale, edge_scale, *vars(graph).values())
 
         identity = distances.identity()
         least, self.scale, self.edge_scale, *graph = cached(

@@ -17,6 +17,7 @@ from tsactive.kernels.dtw import PLAIN
 
 _ONLY = np.zeros(1, np.int64)
 _BRIEF_PAIR = 1e8  # cells × channels: about 0.1 s
+_MODEST = 1e12  # sums of such squares fit float32
 _OVERFLOW = "The squared differences overflow float64. Divide the values by a common factor."
 
 
@@ -77,16 +78,24 @@ def pairwise_dtw(
     require_matrix(len(first), len(second or first), np.dtype(dtype).itemsize)
     # Against a few series, reading the values costs as much as the distances. Every path crosses
     # every step, so a bad value shows in the result and need only be looked for then.
+    # Otherwise it is the result that is long, and it is finite if the values are modest.
+    modest = False
     if second is None or min(len(first), len(second)) > 8:
-        check_values()
+        modest = _is_modest(first) and (second is None or _is_modest(second))
+        if not modest:
+            check_values()
     if np.dtype(dtype) == np.float32:
         out = single_precision_matrix(options, first, second, threads, client)
     else:
         out = options.matrix(first, second, threads, "DTW", client)
-    if not np.isfinite(out.max()):
+    if not modest and not np.isfinite(out.max()):
         check_values()
         raise InputError(_OVERFLOW.replace("float64", out.dtype.name))
     return out
+
+
+def _is_modest(series: Ragged) -> bool:
+    return series.values.min() > -_MODEST and series.values.max() < _MODEST
 
 
 def _alone(series: np.ndarray) -> Ragged:

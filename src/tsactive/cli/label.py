@@ -42,7 +42,7 @@ def label(
     session file in place of DATA.
     """
     if not all(map(find_spec, ("fastapi", "uvicorn", "uplot"))):
-        raise InputError("The labelling page needs an extra: pip install 'tsactive[label]'")
+        raise InputError("The page needs the label extra. In a checkout: pip install '.[label]'")
     from tsactive.session.session import Session
     from tsactive.session.store import is_session
     from tsactive.web.server import listen, serve

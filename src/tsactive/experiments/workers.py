@@ -136,7 +136,9 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("A scheduler needs Dask: pip install 'tsactive[dask]'.") from None
+        raise InputError(
+            "A scheduler needs the dask extra. In a checkout: pip install '.[dask]'"
+        ) from None
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -142,12 +142,12 @@ class ActiveLearner:
 
     def predictions_after(self, count: int) -> np.ndarray:
         """What `predict()` gave after the first `count` entries of the history."""
-        state = self._state_after(count)
 
         def build() -> np.ndarray:
+            state = self._state_after(count)
             return _with_labels(state.estimate.score > 0, state)
 
-        return self._predictions.get(state.labels, build).copy()
+        return self._predictions.get(self._history[:count], build).copy()
 
     def audit(self, size: int = 100) -> Audit:
         """Draw a sample to label, whose `report` says how good `predict()` is. Changes nothing."""
@@ -194,7 +194,7 @@ class ActiveLearner:
     @strategy.setter
     def strategy(self, strategy: str | Strategy) -> None:
         self._strategy = _resolve(strategy, STRATEGIES, "strategy", "scores")
-        self._states = Memo(2)
+        self._states, self._predictions = Memo(2), Memo(_PREDICTIONS_KEPT)
 
     @property
     def scaling(self) -> Scaling:
@@ -237,12 +237,16 @@ class ActiveLearner:
 
     def _record(self, position: int, label: bool | None) -> None:
         answer = Answer(checked_position(position, len(self.pool)), label)
-        if not label and self.positives == [answer.position]:
+        if not label and self._was_positive(answer.position) and self.positives == [position]:
             raise InputError(
                 f"Series {position} is the only positive, and a learner needs one. "
                 "Tell it of another positive first."
             )
         self._history += (answer,)
+
+    def _was_positive(self, position: int) -> bool:
+        """At any time. Much quicker to tell than whether it is now, which takes a replay."""
+        return self._given.get(position, False) or (position, True) in self._history
 
     def _state_after(self, count: int) -> State:
         def build() -> State:

@@ -117,3 +117,16 @@ def test_many_runs_on_a_small_pool_do_not_pile_up():
         assert tracemalloc.get_traced_memory()[0] < 2 << 20
     finally:
         tracemalloc.stop()
+
+
+def test_labels_past_the_first_block_of_columns():
+    found, places = fit(regression(), ORDER[:1_070]), np.arange(1_070)
+    assert_allclose(found.mean, dense(places)[0][:POOL], atol=1e-4)
+    assert found.held_out_mean[-1] == pytest.approx(dense(places[:-1])[0][ORDER[1_069]], abs=1e-4)
+
+
+def test_a_corrected_label_is_not_served_from_earlier_sums():
+    used, values = regression(), -LABELS[list(ORDER[:9])]
+    fit(used, ORDER[:8])
+    found, expected = (one.posterior(ORDER[:9], values) for one in (used, regression()))
+    assert_array_equal(np.concatenate(found), np.concatenate(expected))

@@ -26,6 +26,7 @@ _NOISE_VIEW_HANDICAP = 3.0
 _DISAGREEMENT = 2.0
 _LOGIT_SLOPE, _LOGIT_AT_THRESHOLD = 4.8, -0.8
 _WORTH_THREADS = 20_000  # targets
+_LABELS_WORTH_THREADS = 400
 _BYTES_A_SERIES = 3_000  # neighbours, graphs and the search's working space
 
 
@@ -76,12 +77,7 @@ class MultiView:
     def support(self, space: Space, values: np.ndarray) -> np.ndarray:
         """For each pool series, the total of `values` that others pass on to their neighbours."""
         graphs = [view.geometry.graph for view in self._views(space) if view.geometry]
-        senders, total = np.flatnonzero(values), np.zeros(len(values))
-        for graph in graphs:
-            edges = graph.edges[senders]
-            shares = np.repeat(values[senders], edges.shape[1]) / (len(graphs) * edges.shape[1])
-            total += np.bincount(edges.ravel(), shares, len(values))
-        return total
+        return sum((graph.passed_on(values) / len(graphs) for graph in graphs), np.zeros(len(values)))
 
     def _fit(self, space: Space, labels: Labels) -> tuple[list[Posterior], np.ndarray]:
         views, values, found = self._views(space), np.where(labels.values, 1.0, -1.0), {}
@@ -89,7 +85,8 @@ class MultiView:
         def fit(k: int, _: np.ndarray) -> None:
             found[k] = views[k].process.posterior(labels.positions, values)
 
-        brief = len(space) < _WORTH_THREADS or len(views) == 1
+        small = len(space) < _WORTH_THREADS and len(labels) < _LABELS_WORTH_THREADS
+        brief = small or len(views) == 1
         run_tasks(fit, range(len(views)), count_threads(), brief=brief)
         posteriors = [found[k] for k in range(len(views))]
         errors = np.array([np.square(p.held_out_mean - values).sum() for p in posteriors])

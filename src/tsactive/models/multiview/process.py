@@ -11,14 +11,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tsactive.kernels.cholesky import eliminate_kernel, summarise_kernel
+from tsactive.kernels.cholesky import (
+    eliminate_kernel,
+    invert_kernel,
+    summarise_kernel,
+    whiten_kernel,
+)
 from tsactive.memory import require_memory
 from tsactive.models.multiview.views import Kernel
 
 _LEAST_VARIANCE = 0.02
 _ROWS_AT_A_TIME = 32
 _VALUES_KEPT = 1 << 23
-_FACTORS_KEPT = 8
+_FACTORS_KEPT = 32
+_SUMS_KEPT = 32
 
 
 def noise(order: ArrayLike) -> np.ndarray:
@@ -52,6 +58,16 @@ class Posterior(NamedTuple):
     held_out_variance: np.ndarray
 
 
+class _Sums(NamedTuple):
+    """Totals over the rows of some labels, which further labels only add to."""
+
+    labels: bytes
+    mean: np.ndarray
+    explained: np.ndarray
+    solved: np.ndarray
+    precision: np.ndarray
+
+
 class _Factor:
     """`rows` (label, target) for `positions`. In the pool's own factor, also the labelled block
     `pivots` and its `inverse`, both lower triangular. Arrays have spare room, and rows once
@@ -73,17 +89,29 @@ class _Factor:
             block = (slice(shared if own else 0),) * 2
             self.pivots[block], self.inverse[block] = source.pivots[block], source.inverse[block]
 
-    def add_pivot(self, t: int, row: np.ndarray, variance: float) -> None:
-        """Extend the labelled block by label t, given its column of `rows` and prior variance."""
-        row, own_noise = row.astype(np.float64), noise(t)
-        solved = np.einsum("i,ij->j", row, self.inverse[:t, :t])
+    def add_pivots(self, first: int, columns: np.ndarray) -> None:
+        """Extend the labelled block from label `first`, given the new labels' columns of `rows`."""
+        stop, invert = len(columns), invert_kernel()
+        self.pivots[first:stop, :first] = columns[:first].T
+        self.inverse[first:stop, :stop] = 0
+        invert(self.inverse, self.pivots, first, stop, 0, first)
+        for k, t in enumerate(range(first, stop)):
+            self.pivots[t, first:t] = columns[first:t, k]
+            invert(self.inverse, self.pivots, t, t + 1, first, t)
+            self._set_diagonal(t, columns[t, k])
+            if t + 1 < stop:
+                eliminate_kernel()(columns, self.pivots, t, t + 1)
+
+    def _set_diagonal(self, t: int, variance: float) -> None:
+        row, solved = self.pivots[t, :t].astype(np.float64), self.inverse[t, :t]
+        own_noise = noise(t)
         square = variance + own_noise - np.square(row).sum()
         # A positive semi-definite kernel never goes below this. Where another does, the label is
         # given more noise, which bounds every row of the inverse.
         least = own_noise + (noise(np.arange(t)) * solved**2).sum()
-        self.pivots[t, :t] = row
         self.pivots[t, t] = np.sqrt(square if square >= least else least + 3 * (least - square))
-        self.inverse[t, : t + 1] = np.append(-solved, 1) / self.pivots[t, t]
+        self.inverse[t, t] = 1
+        self.inverse[t, : t + 1] /= self.pivots[t, t]
 
 
 class Process:
@@ -92,29 +120,43 @@ class Process:
     def __init__(self, prior: Prior, targets: int, home: "Process | None" = None) -> None:
         self.prior, self.targets, self.home = prior, targets, home
         self._factors: list[_Factor] = []  # several, for learners that take turns on one pool
+        self._sums: list[_Sums] = []
         self._lock = threading.Lock()
 
     def posterior(self, positions: tuple[int, ...], values: np.ndarray) -> Posterior:
-        count, prior = len(positions), self.prior
+        sums = self._summed(positions, values)
+        held_out_variance = 1 / sums.precision - noise(np.arange(len(positions)))
+        return Posterior(
+            sums.mean,
+            np.maximum(self.prior.variance - sums.explained, _LEAST_VARIANCE),
+            values - sums.solved / sums.precision,
+            np.maximum(held_out_variance, _LEAST_VARIANCE),
+        )
+
+    def _summed(self, positions: tuple[int, ...], values: np.ndarray) -> _Sums:
+        """Goes on from the kept sums of the longest beginning of these labels, to the same bits."""
+        count, labels = len(positions), np.array([positions, values]).T.tobytes()
+        begun = [sums for sums in self._sums if labels.startswith(sums.labels)]
+        start = max(begun, key=lambda sums: len(sums.labels), default=None)
+        if start is not None and start.labels == labels:
+            return start
+        first, totals, solution = 0, np.zeros((2, self.targets), np.float32), np.zeros((2, count))
+        if start is None:
+            totals[0] = self.prior.mean
+        else:
+            first = len(start.solved)
+            totals[0], totals[1] = start.mean, start.explained
+            solution[0, :first], solution[1, :first] = start.solved, start.precision
+
         own = (self.home or self)._factor(positions, None)
         factor = own if self.home is None else self._factor(positions, own)
-
-        inverse = own.inverse[:count, :count]
-        # einsum, not BLAS, whose rounding depends on how many threads it has.
-        whitened = np.einsum("ij,j->i", inverse, values - prior.mean)
-        precision = np.einsum("ij,ij->j", inverse, inverse)
-        held_out = values - np.einsum("ij,i->j", inverse, whitened) / precision
-
-        mean = np.full(self.targets, prior.mean, np.float32)
-        explained = np.zeros(self.targets, np.float32)
-        summarise_kernel()(factor.rows, whitened.astype(np.float32), mean, explained)
-        variance = np.maximum(prior.variance - explained, _LEAST_VARIANCE)
-        return Posterior(
-            mean,
-            variance,
-            held_out,
-            np.maximum(1 / precision - noise(np.arange(count)), _LEAST_VARIANCE),
-        )
+        whitened = np.empty(count - first, np.float32)
+        whiten_kernel()(own.inverse, values - self.prior.mean, first, whitened, *solution)
+        summarise_kernel()(factor.rows[first:], whitened, *totals)
+        sums = _Sums(labels, *totals, *solution)
+        kept = max(3, min(_SUMS_KEPT, _VALUES_KEPT // 8 // self.targets))
+        self._sums = [*self._sums, sums][-kept:]
+        return sums
 
     def _factor(self, positions: tuple[int, ...], own: _Factor | None) -> _Factor:
         """A factor that begins with `positions`, built on the kept one that shares most with it."""
@@ -129,6 +171,7 @@ class Process:
                 if factor is not None and shared < len(factor.positions):
                     self._factors.append(factor)
                 room = len(positions) + max(63, len(positions) // 2)
+                room = min(room, (self.home or self).targets)
                 factor = _Factor(factor, shared, room, self.targets, own is None)
             others = min(_FACTORS_KEPT - 1, _VALUES_KEPT // factor.rows.size)
             del self._factors[: -others or None]
@@ -139,19 +182,15 @@ class Process:
             return factor
 
     def _extend(self, factor: _Factor, more: tuple[int, ...], own: _Factor | None) -> None:
-        first, prior, eliminate = len(factor.positions), self.prior, eliminate_kernel()
+        first, prior = len(factor.positions), self.prior
         stop = first + len(more)
         factor.rows[first:stop] = prior.constant
         for weight, kernel in prior.kernels:
             factor.rows[first:stop] += weight * kernel(list(more))
 
         if own is None:  # the new pivots come from the newly labelled columns alone
-            columns = np.ascontiguousarray(factor.rows[:stop, list(more)])
-            for k, t in enumerate(range(first, stop)):
-                factor.add_pivot(t, columns[:t, k], columns[t, k])
-                if t + 1 < stop:
-                    eliminate(columns, factor.pivots, t, t + 1)
-        eliminate(factor.rows, (own or factor).pivots, first, stop)
+            factor.add_pivots(first, factor.rows[:stop].take(more, axis=1))
+        eliminate_kernel()(factor.rows, (own or factor).pivots, first, stop)
         factor.positions += more
 
 

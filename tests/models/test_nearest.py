@@ -3,6 +3,8 @@ import pytest
 from hypothesis import given
 from learning import differences, labelled_points, on_a_line, quick
 
+from tsactive.models.held_out import refitted_probabilities
+
 
 @quick
 @given(labelled_points(least_negatives=1))
@@ -51,3 +53,12 @@ def test_the_only_positive_is_not_doubted():
     learner.tell(2, True)
     learner.tell(0, False)
     assert dict(learner.doubts())[2] == 0
+
+
+@quick
+@given(labelled_points(least_negatives=2))
+def test_the_shortcut_for_doubts_equals_refits(case):
+    state = on_a_line(*case).state
+    arguments = (state.space, state.labels)
+    expected = refitted_probabilities(state.model, *arguments)
+    np.testing.assert_array_equal(state.model.held_out(*arguments), expected)

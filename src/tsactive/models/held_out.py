@@ -13,7 +13,10 @@ def held_out_probabilities(model: Model, space: Space, labels: Labels) -> np.nda
     """
     if hasattr(model, "held_out"):
         return model.held_out(space, labels)
+    return refitted_probabilities(model, space, labels)
 
+
+def refitted_probabilities(model: Model, space: Space, labels: Labels) -> np.ndarray:
     def refit(position: int) -> float:
         rest = labels.without(position)
         return model.estimate(space, rest).probability[position] if rest.positives else 1.0

@@ -23,12 +23,19 @@ class Memo:
     def __reduce__(self) -> tuple[type, tuple[int | None]]:
         return Memo, (self.capacity,)
 
+    def count(self) -> int:
+        return len(self._values)
+
     def find(self, key: Hashable) -> Any:
         """The value kept under `key`, or None."""
         value = self._values.pop(key, None)
         if value is not None:
             self._values[key] = value
         return value
+
+    def snapshot(self) -> dict[Any, Any]:
+        """All that is kept now. Reading it does not count as use."""
+        return dict(list(self._values.items()))
 
     def keep(self, key: Hashable, value: T) -> T:
         self._values[key] = value

@@ -85,3 +85,12 @@ def test_a_faulty_function_is_named(result, message):
     distances = Space.of(ta.Pool([[1], [2], [4]]), lambda a, b: result).distances
     with pytest.raises(ta.InputError, match=message):
         distances.rows([2])
+
+
+@pytest.mark.parametrize("longest", [12, 400], ids=["one tile", "several"])
+def test_rows_partly_copied_from_kept_ones_have_the_same_bits(longest):
+    rng = np.random.default_rng(0)
+    pool = ta.Pool([rng.normal(size=(2, length)) for length in rng.integers(3, longest, 70)])
+    distances, expected = Space.of(pool, scale=False).distances, ta.pairwise_dtw(pool)
+    for wanted in np.split(rng.permutation(70), [1, 6, 7, 20, 60, 69]):
+        np.testing.assert_array_equal(distances.rows(wanted), expected[wanted])

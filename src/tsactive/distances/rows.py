@@ -17,6 +17,7 @@ DistanceFunction = Callable[[np.ndarray, np.ndarray], float]
 
 _VALUES_KEPT = 1 << 25
 _VALUES_A_BLOCK = 1 << 22
+_WORTH_MIRRORING = 1 / 16  # of the pool's rows
 _WORK_FOR_ALL_PAIRS = 6e11  # cells × (channels + 1): a few seconds
 
 
@@ -62,8 +63,12 @@ class Distances(ABC):
         wanted = [int(position) for position in positions]
         if self._matrix is not None:
             return self._matrix[wanted]
-        rows = self._rows.get_all(wanted, lambda new: map(np.copy, self.compute(np.array(new))))
+        rows = self._rows.get_all(wanted, lambda new: map(np.copy, self._absent(np.array(new))))
         return np.array(rows).reshape(-1, self.n_targets)
+
+    def _absent(self, positions: np.ndarray) -> np.ndarray:
+        """Rows that are not kept. Those that are may help."""
+        return self.compute(positions)
 
     def blocks(self, positions: Iterable[int]) -> Iterator[np.ndarray]:
         """Positions in groups whose rows fit in memory comfortably."""
@@ -95,6 +100,19 @@ class DTWRows(Distances):
 
     def compute(self, positions: np.ndarray) -> np.ndarray:
         return self.options.matrix(self.pool.take(positions), self.targets, count_threads(), "DTW")
+
+    def _absent(self, positions: np.ndarray) -> np.ndarray:
+        """Within the pool, each row that is kept is also a column."""
+        if self.targets is not self.pool or self._rows.count() < _WORTH_MIRRORING * self.n_pool:
+            return self.compute(positions)
+        kept, wanted = self._rows.snapshot(), np.ones(self.n_pool, bool)
+        wanted[list(kept)] = False
+        wanted[positions] = True
+        rows = self.options.matrix(
+            self.pool.take(positions), self.pool, count_threads(), "DTW", wanted=wanted
+        )
+        rows.T[list(kept)] = [row[positions] for row in kept.values()]
+        return rows
 
     def listed(self, first: int, candidates: np.ndarray) -> np.ndarray:
         targets = self.targets.part(first, first + len(candidates))

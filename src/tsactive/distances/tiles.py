@@ -55,20 +55,28 @@ class DTW:
 
     def matrix(
         self, X: Ragged, Y: Ragged | None, threads: int, title: str | None = None,
-        client: Any = None,
+        client: Any = None, wanted: np.ndarray | None = None,
     ) -> np.ndarray:  # fmt: skip
-        """Distances from each of X to each of Y (or of X), in the type of their values."""
+        """Distances from each of X to each of Y (or of X), in the type of their values.
+
+        With a mask over Y, only the `wanted` columns are filled.
+        """
         other = X if Y is None else Y
         require_matrix(len(X), len(other), X.values.itemsize)
         out = np.empty((len(X), len(other)), X.values.dtype)
         # The longer list goes in the lanes. Either way round gives the same bits.
-        queries, targets, view = (other, X, out.T) if len(X) > len(other) else (X, other, out)
+        queries, targets, view = X, other, out
+        down, across = X.by_length, other.by_length
+        if wanted is not None:
+            across = across[wanted[across]]
+        if len(X) > len(other):
+            queries, targets, view, down, across = other, X, out.T, across, down
         work = float(len(X.values)) * len(other.values) / X.n_channels
 
         def cut(threads: int, most_work: float, longest_side: int) -> list[Tile]:
             pairs = int(out.size * _share(work, threads, most_work) / work)
             return _cut(
-                queries, None if Y is None else targets, pairs, lanes_of(out.dtype), longest_side
+                down, None if Y is None else across, pairs, lanes_of(out.dtype), longest_side
             )
 
         if client is not None:
@@ -84,7 +92,7 @@ class DTW:
         tile_kernel(out.dtype)  # compile once, not in each thread
         brief = _is_brief(work, threads)
         if brief and len(queries) <= _LONGEST_SIDE:
-            tiles = [(queries.by_length, targets.by_length, DIAGONAL if Y is None else PLAIN)]
+            tiles = [(down, across, DIAGONAL if Y is None else PLAIN)]
         else:
             tiles = cut(threads, _WORK_A_TILE, _LONGEST_SIDE)
         run_tasks(
@@ -143,11 +151,15 @@ def _remote_tile(shared: tuple[DTW, Ragged, Ragged | None], tile: Tile) -> np.nd
     return options.matrix(X.take(queries), None if mode == DIAGONAL else (Y or X).take(targets), 1)
 
 
-def _cut(queries: Ragged, targets: Ragged | None, pairs: int, lanes: int, side: int) -> list[Tile]:
-    """Tiles of about `pairs` pairs, the slowest first. Without targets, one triangle's."""
+def _cut(
+    queries: np.ndarray, targets: np.ndarray | None, pairs: int, lanes: int, side: int
+) -> list[Tile]:
+    """Tiles of about `pairs` pairs, the slowest first. Without targets, one triangle's.
 
-    def groups(series: Ragged, size: int) -> list[np.ndarray]:
-        order = series.by_length
+    Both sides are positions, from the shortest series to the longest.
+    """
+
+    def groups(order: np.ndarray, size: int) -> list[np.ndarray]:
         return [order[max(0, stop - size) : stop] for stop in range(len(order), 0, -size)]
 
     def whole_blocks(count: int) -> int:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from PIL import Image
 
 from label_study.runs import OURS, PEERS
 from label_study.scores import curves
@@ -54,6 +55,8 @@ def strategies(panels: Mapping[str, pd.DataFrame], path: Path) -> None:
             axes.set(title=title, xlabel="Answers", ylabel="F1 on unseen series")
             axes.label_outer()
         drawing.legend(handles=lines, loc="outside lower center", ncols=4)
+    with Image.open(path) as image:  # a palette keeps this busy figure small
+        image.quantize().save(path)
 
 
 def _curves(axes: Axes, means: pd.DataFrame) -> list[Line2D]:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from itertools import product
 
 import numpy as np
 
@@ -196,13 +195,17 @@ class CodeRows(Distances):
         return _code_distances(self.targets[first : first + len(candidates)], self.pool, candidates)
 
     def columns(self, first: int, stop: int) -> np.ndarray:
-        return _code_distances(self.targets[first:stop], self.pool, np.arange(self.n_pool)[None])
+        everyone = np.arange(self.n_pool)[None]
+        symmetric = self.targets is self.pool and stop - first == self.n_pool
+        return _code_distances(self.targets[first:stop], self.pool, everyone, symmetric)
 
     def identity(self) -> tuple[object, ...]:
         return (self.pool,) if self.targets is self.pool else (self.pool, self.targets)
 
 
-def _code_distances(X: np.ndarray, Y: np.ndarray, listed: np.ndarray) -> np.ndarray:
+def _code_distances(
+    X: np.ndarray, Y: np.ndarray, listed: np.ndarray, symmetric: bool = False
+) -> np.ndarray:
     kernel, out = code_kernel(), np.empty((len(X), listed.shape[1]), np.float32)
     height, width = 64, 8_192
 
@@ -210,8 +213,14 @@ def _code_distances(X: np.ndarray, Y: np.ndarray, listed: np.ndarray) -> np.ndar
         rows, columns = slice(corner[0], corner[0] + height), slice(corner[1], corner[1] + width)
         chosen = listed[rows if len(listed) > 1 else slice(1), columns]
         kernel(X[rows], Y, np.ascontiguousarray(chosen, np.int64), out[rows, columns])
+        if symmetric:
+            out[columns, rows] = out[rows, columns].T
 
-    corners = list(product(range(0, out.shape[0], height), range(0, out.shape[1], width)))
+    corners = [
+        (top, left)
+        for top in range(0, len(X), height)
+        for left in range(top if symmetric else 0, out.shape[1], width)
+    ]
     run_tasks(fill, corners, count_threads(), brief=out.size * X.shape[1] < 3e7)
     return out
 

@@ -4,18 +4,58 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
-from tsactive.kernels.compiler import compiled, read_only
+from tsactive.kernels.compiler import REGISTER_BYTES, compiled, read_only
+from tsactive.kernels.vectors import Value, Vectors
+
+_WIDTH = REGISTER_BYTES  # codes a step, which fill two registers once widened
+
+
+@intrinsic
+def _squared_gaps(_: Any, x: Any, y: Any, steps: Any) -> Any:
+    """The sum over the first `steps * _WIDTH` codes.
+
+    Adding the squares in adjacent pairs is one instruction, which LLVM misses in a plain loop.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> Value:
+        sides = [
+            context.make_array(signature.args[k])(context, builder, arguments[k]).data
+            for k in (0, 1)
+        ]
+        v = Vectors(builder, cgutils.int8_t, _WIDTH)
+        short, wide = (ir.VectorType(ir.IntType(bits), _WIDTH) for bits in (16, 32))
+
+        def in_pairs(terms: Value) -> Value:
+            halves = (list(range(k, terms.type.count, 2)) for k in (0, 1))
+            return builder.add(*(v.shuffle(terms, terms, half) for half in halves))
+
+        def step(at: Value, carried: list[Value]) -> list[Value]:
+            a, b = (builder.sext(v.load(v.at(side, at, _WIDTH)), short) for side in sides)
+            gaps = builder.sext(builder.sub(a, b), wide)
+            return [builder.add(carried[0], in_pairs(builder.mul(gaps, gaps)))]
+
+        zeros = ir.VectorType(cgutils.int32_t, _WIDTH // 2)(None)
+        (totals,) = v.loop(cgutils.intp_t(0), arguments[2], [zeros], step)
+        while totals.type.count > 1:
+            totals = in_pairs(totals)
+        return builder.extract_element(totals, cgutils.int32_t(0))
+
+    return types.int32(x, y, types.intp), emit
 
 
 def _distances(X: np.ndarray, Y: np.ndarray, listed: np.ndarray, out: np.ndarray) -> None:
     """`out[i, j]` from `X[i]` to `Y[listed[i, j]]`; a single row of `listed` serves every i."""
+    steps = X.shape[1] // _WIDTH
     for j in range(out.shape[1]):
         for i in range(len(X)):
             x, y = X[i], Y[listed[min(i, len(listed) - 1), j]]
-            total = np.int32(0)
-            for k in range(len(x)):
+            total = _squared_gaps(x, y, steps)
+            for k in range(np.uintp(steps * _WIDTH), np.uintp(len(x))):
                 gap = np.int32(np.int16(x[k]) - np.int16(y[k]))
                 total = np.int32(total + gap * gap)
             out[i, j] = np.sqrt(np.float32(total))

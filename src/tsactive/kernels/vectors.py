@@ -10,12 +10,12 @@ Value = Any  # an llvmlite value
 
 
 class Vectors:
-    """Emits operations on vectors of `width` floats. Positions count floats, not bytes."""
+    """Emits operations on vectors of `width` numbers. Positions count numbers, not bytes."""
 
     def __init__(self, builder: ir.IRBuilder, scalar: ir.Type, width: int) -> None:
         self.builder, self.scalar, self.width = builder, scalar, width
         self.type = ir.VectorType(scalar, width)
-        self.bits = 64 if isinstance(scalar, ir.DoubleType) else 32
+        self.bits = {"double": 64, "float": 32, "i8": 8}[str(scalar)]
 
     def constant(self, number: float) -> Value:
         return ir.Constant(self.type, [number] * self.width)

@@ -16,7 +16,7 @@ from tsactive.version import __version__, source_hash
 Arrays = tuple[np.ndarray, ...]
 
 MOST_BYTES = 2 << 30
-WORTH_KEEPING = 1.0  # seconds of work
+WORTH_KEEPING = 0.25  # seconds of work
 
 
 def cache_folder() -> Path:

@@ -85,12 +85,11 @@ def _from_levels(frame: pd.DataFrame) -> Panel:
     index = frame.index
     if index.nlevels == 2 and _is_time(index, 0) and not _is_time(index, 1):
         index = index.swaplevel()
-    ids = index.droplevel(-1)
-    if ids.nlevels > 1:
-        codes, groups = ids.factorize()
+    if index.nlevels > 2:
+        codes, groups = index.droplevel(-1).factorize()
         ids = pd.Index(["/".join(map(str, group)) for group in groups])[codes]
-    levels = pd.MultiIndex.from_arrays([ids, index.get_level_values(-1)], names=["(id)", "(time)"])
-    table = frame_table(frame.set_axis(levels), _SOURCE)
+        index = pd.MultiIndex.from_arrays([ids, index.get_level_values(-1)])
+    table = frame_table(frame.set_axis(index.set_names(["(id)", "(time)"])), _SOURCE)
     numeric = [
         name
         for name, cells in zip(table.names[2:], table.columns[2:], strict=True)

@@ -24,7 +24,8 @@ class Boundary:
         estimate = state.estimate
         closeness = -_SHARPNESS * (estimate.score / estimate.deviation) ** 2
         if not hasattr(state.model, "support"):
-            return closeness
+            # Only the default model has a boundary worth probing before any negative is known.
+            return closeness if state.labels.negatives else -estimate.score
         doubt = np.exp(closeness) * (state.unlabelled & (closeness > np.log(_NEGLIGIBLE)))
         support = state.model.support(state.space, doubt) + 0.2 * doubt + _NEGLIGIBLE / 10
         return closeness + self.company * np.log(support)

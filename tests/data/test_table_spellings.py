@@ -48,6 +48,9 @@ SPELLINGS = {
     "remarks": CLEAN.replace("\n", ',"two\nlines, here"\n').replace(
         '"two\nlines, here"', "note", 1
     ),
+    "units": CLEAN.replace("temp\n", "temp\n,,m3/h,°C\n"),
+    "units in brackets": GERMAN.replace("temp\n", "temp\n[-];[UTC];[1/min];[°C]\n"),
+    "two rows of units": CLEAN.replace("temp\n", "temp\n-,UTC,1/min,%\n,,Avg,Max\n"),
     "date apart": CLEAN.replace("time", "date,time").replace(" ", ","),
     "time under another name": CLEAN.replace("time", "Zeitpunkt"),
 }
@@ -134,6 +137,31 @@ def test_an_ambiguous_file_is_refused_and_an_option_settles_it(
     with pytest.raises(ta.InputError, match=message):
         read(text)
     assert read(text, **options)[0].tolist() == [expected]
+
+
+def test_skipped_units_are_noted_once_for_a_folder(tmp_path):
+    for name, units in [("a", ""), ("b", "s,bar\n"), ("c", "s,bar\n"), ("d", "")]:
+        (tmp_path / f"{name}.csv").write_text(f"time,v\n{units}0,5\n1,6\n")
+    data = ta.read(tmp_path)
+    assert [series.tolist() for series in data.X] == [[[5, 6]]] * 4
+    assert data.notes == ("Skipped the units under the header: 's', 'bar'.",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,t1,t2\na,off,off\nb,1,2\nc,3,4",
+        "id,v\na,off\na,1\na,2",
+        "id,time,v\n,Jan 5 2024,off\na,Jan 6 2024,1\na,Jan 7 2024,2",
+    ],
+)
+def test_a_spoilt_first_row_does_not_pass_for_units(read, text):
+    with pytest.raises(ta.InputError, match="line 2"):
+        read(text)
+
+
+def test_a_first_row_of_missing_values_does_not_pass_for_units(read):
+    assert read("v,w\nNA,-\n1,2\n3,4", window=3)[0].tolist() == [[1, 1, 3], [2, 2, 4]]
 
 
 def test_line_numbers_count_titles_blank_rows_and_line_breaks_in_cells(read):

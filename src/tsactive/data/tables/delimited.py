@@ -22,7 +22,7 @@ from tsactive.data.tables.names import (
     key,
 )
 from tsactive.data.tables.options import TableOptions, option
-from tsactive.data.tables.table import TEXT, Table, flags, is_empty, tidy
+from tsactive.data.tables.table import TEXT, Table, flags, is_empty, listing, tidy
 from tsactive.data.tables.windows import check_size
 from tsactive.errors import InputError
 
@@ -52,7 +52,11 @@ def from_text(text: str, source: str, options: TableOptions, known: dict[str, Di
     if all(column.null_count for column in columns):
         filled = np.logical_or.reduce([flags(column.is_valid()) for column in columns])
         columns = [column.filter(filled) for column in columns]
-    return Table(source, names, columns, place, dialect.header is not None, dialect.separator, mark)
+    units = list(dict.fromkeys(cell for row in dialect.units for cell in row.cells if cell))
+    notes = (f"Skipped the units under the header: {listing(units)}.",) if units else ()
+    return Table(
+        source, names, columns, place, bool(dialect.header), dialect.separator, mark, notes
+    )
 
 
 def _data_rows(text: str, dialect: Dialect) -> Iterator[Row]:

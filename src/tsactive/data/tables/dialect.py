@@ -2,20 +2,24 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import dropwhile, islice, pairwise
 from statistics import median_low
 
 from tsactive.data.tables import names
+from tsactive.data.tables.numbers import MISSING
 from tsactive.data.tables.options import TableOptions, option
 from tsactive.errors import InputError
 
 _SEPARATORS = "\t;|, "  # a tie goes to the earlier, which is less likely to stand inside a cell
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _NUMBER = re.compile(r"[-+−]?(?:\d[\d.,\xa0\u202f]*|[.,]\d+)(?:e[-+]?\d+)?|nan", re.IGNORECASE)
+_FIGURE = re.compile(r"[-+−<>~$€£¥ .,]*(?!1/[a-z])(\d|inf(inity)?$)|[a-z]{3,9} \d\d?,? \d", re.I)
+_NO_UNIT = re.compile(r"-*|\[.*\]|\(.*\)|#? ?units?:?", re.IGNORECASE)
 _SAMPLE_ROWS, _SAMPLE_SIZE = 200, 100_000
+_MOST_UNIT_ROWS = 2  # loggers may add one for how each value was aggregated
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Dialect:
     header: Row | None
     first: Row  # of data
     width: int
+    units: tuple[Row, ...] = ()
 
 
 def rows(text: str, separator: str, start: int = 0, line: int = 1) -> Iterator[Row]:
@@ -69,11 +74,10 @@ def find_dialect(
     """`known` remembers the last header by the text up to its end, for a folder of like files."""
     for opening, like in known.items():
         if like.header and text.startswith(opening):
-            with suppress(csv.Error, ValueError):
-                _, first = islice(
-                    rows(text, like.separator, like.header.start, like.header.line), 2
-                )
-                return replace(like, first=first)
+            with suppress(csv.Error, IndexError):
+                from_header = rows(text, like.separator, like.header.start, like.header.line)
+                units, first = _units_and_first(islice(from_header, 1, None))
+                return replace(like, first=first, units=units)
     dialect = _find_dialect(text, source, options)
     known.clear()
     if dialect.header:
@@ -107,8 +111,35 @@ def _find_dialect(text: str, source: str, options: TableOptions) -> Dialect:
         data = list(dropwhile(_is_comment, sample))
     if not data:
         raise InputError(f"{source} has no rows of data.")
-    width = len(header.cells) if header else max(len(row.cells) for row in data)
-    return Dialect(separator, header, data[0], width)
+    if header is None:
+        return Dialect(separator, None, data[0], max(len(row.cells) for row in data))
+    units, first = _units_and_first(data)
+    return Dialect(separator, header, first, len(header.cells), units)
+
+
+def _units_and_first(below_header: Iterable[Row]) -> tuple[tuple[Row, ...], Row]:
+    """Any rows of units, and the first row of data."""
+    above: list[Row] = []
+    for row in islice(below_header, _MOST_UNIT_ROWS + 1):
+        if any(map(_FIGURE.match, row.cells)):
+            if all(_holds_units(one, row) for one in above):
+                return tuple(above), row
+            break
+        above.append(row)
+    return (), above[0]
+
+
+def _holds_units(row: Row, data: Row) -> bool:
+    """Words above the data's figures, and nothing that could be an id above its text."""
+    pairs = list(zip(row.cells, data.cells, strict=False))
+    pairs = [pair for pair in pairs if not any(map(_is_missing, pair))]
+    units = [cell for cell, below in pairs if _FIGURE.match(below)]
+    others = [cell for cell, below in pairs if not _FIGURE.match(below)]
+    return bool(units) and all(map(_NO_UNIT.fullmatch, others))
+
+
+def _is_missing(cell: str) -> bool:
+    return not cell or bool(re.fullmatch(MISSING, cell, re.IGNORECASE))
 
 
 def _given_separator(options: TableOptions) -> str | None:

@@ -77,7 +77,10 @@ def _join(tables: list[Table], source: str) -> Table:
     columns = [_stack(parts[column], lengths) for column in titles]
     first = tables[0]
     decimal = first.decimal if all(table.decimal == first.decimal for table in tables) else None
-    return Table(source, [*titles.values()], columns, place, first.headed, first.separator, decimal)
+    notes = tuple(dict.fromkeys(note for table in tables for note in table.notes))
+    return Table(
+        source, [*titles.values()], columns, place, first.headed, first.separator, decimal, notes
+    )
 
 
 def _stack(parts: dict[int, pa.Array], lengths: list[int]) -> pa.Array:

@@ -19,7 +19,7 @@ def to_panel(table: Table, options: TableOptions) -> Panel:
         table = _with_joint_id(table, options.id_column)
     roles = assign(table, options)
     panel = (read_wide if roles.wide else read_long)(table, roles, options)
-    notes = panel.notes
+    notes = table.notes + panel.notes
     if roles.left_out:
         left_out = [table.names[column] or f"column {column + 1}" for column in roles.left_out]
         notes += (f"Not read as channels: {listing(left_out)}.",)

@@ -28,6 +28,7 @@ class Table:
     headed: bool = True
     separator: str | None = None
     decimal: str | None = None
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

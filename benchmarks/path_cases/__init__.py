@@ -1,0 +1,1 @@
+"""The cases that paths.py times. Each takes a `Job` and a `Watch`."""

@@ -1,0 +1,113 @@
+"""Time each public feature through each interface, on a small pool and a large one.
+
+A CASE is a name from the table, or the beginning of some, such as "page". By default all are run.
+"""
+
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+from label_study.cost import empty_cache
+from path_cases import estimators, experiments, learner, reading, sessions
+from path_cases.job import OURS, Job, Watch
+
+from tsactive.strategies import STRATEGIES
+
+_WARM_UP = 250  # series
+_ENOUGH = 0.5  # seconds; a case that takes less is repeated
+
+CASES = {
+    "read .ts": reading.read_ts,
+    "read .csv": reading.read_csv,
+    "read .npy": reading.read_npy,
+    "read a panel": reading.from_panel,
+    "set up auto": learner.set_up,
+    "set up he": partial(learner.set_up_nearest, strategy="he"),
+    "set up expected-margin": partial(learner.set_up_nearest, strategy="expected-margin"),
+    **{f"ask {name}": partial(learner.ask, strategy=name) for name in STRATEGIES},
+    "ask late, with the stopping rule": learner.ask_late,
+    "ask a batch of 10": learner.batch,
+    "undo": learner.undo,
+    "replay the answers": learner.replay,
+    "doubts, auto": learner.doubts,
+    "doubts, nearest": learner.doubts_nearest,
+    "audit": learner.audit,
+    "stopping rule, first call": learner.stopping_rule,
+    "predict many": learner.predict,
+    "predict one": partial(learner.predict, one_at_a_time=True),
+    "whole job": learner.whole_job,
+    "sktime, every label": estimators.every_label,
+    "sktime, budget, 10 classes": estimators.budget,
+    "sktime, budget, one class": partial(estimators.budget, positive_label=0),
+    "session resume": sessions.resume,
+    "session answer": sessions.answer,
+    "session export .csv": partial(sessions.export, suffix=".csv"),
+    "session export .xlsx": partial(sessions.export, suffix=".xlsx"),
+    "page answer": sessions.page_answer,
+    "page undo": partial(sessions.page_answer, undo=True),
+    "page progress": partial(sessions.page_view, address="api/progress"),
+    "page ranked list": partial(sessions.page_view, address="api/list/ranked"),
+    "page doubts": partial(sessions.page_view, address="api/list/answers"),
+    "page download": partial(sessions.page_view, address="api/ranked.csv"),
+    "simulate": partial(experiments.in_python, name="simulate"),
+    "compare": partial(experiments.in_python, name="compare"),
+    "command label": sessions.label_command,
+    "command export": sessions.export_command,
+    "command predict": sessions.predict_command,
+    "command simulate": partial(experiments.as_command, name="simulate"),
+    "command compare": partial(experiments.as_command, name="compare"),
+}
+
+
+def measure(case, job: Job, turns: int) -> dict[str, float]:
+    watch = Watch()
+    for _ in range(turns):
+        case(job, watch)
+        if sum(watch.best.values()) > _ENOUGH:
+            break
+    return watch.best
+
+
+def row(name: str, times: list[dict[str, float]]) -> list[str]:
+    ours = [1e3 * best[OURS] for best in times]
+    peer = next((rival for rival in times[0] if rival != OURS), "")
+    speed_ups = (f"{best[peer] / best[OURS]:.1f}×" for best in times if peer)
+    cells = (f"{ms:,.0f}" if ms >= 10 else f"{ms:.2g}" for ms in ours)
+    return [name, *cells, peer, ", ".join(speed_ups)]
+
+
+def show(cells: list[str]) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, metavar="[CASE]...")
+@click.option(
+    "--series",
+    "sizes",
+    type=click.IntRange(_WARM_UP),
+    multiple=True,
+    default=(400, 4_000),
+    show_default=True,
+    help="A pool's size; repeat it for several.",
+)
+@click.option("--turns", type=click.IntRange(1), default=3, show_default=True)
+def main(names: tuple[str, ...], sizes: tuple[int, ...], turns: int) -> None:
+    for start in names:
+        if not any(name.startswith(start) for name in CASES):
+            raise click.UsageError(f"No case begins with {start!r}. Valid: {'; '.join(CASES)}.")
+    show(["case", *(f"{size:,} series, ms" for size in sizes), "peer", "speed-up"])
+    show(["---", *["--:"] * len(sizes), "---", "--:"])
+    with TemporaryDirectory() as folder, empty_cache():
+        warm_up, *jobs = (
+            Job(size, Path(folder, str(k))) for k, size in enumerate((_WARM_UP, *sizes))
+        )
+        for name, case in CASES.items():
+            if name.startswith(names or ""):
+                case(warm_up, Watch())  # imports and compiles
+                show(row(name, [measure(case, job, turns) for job in jobs]))
+
+
+if __name__ == "__main__":
+    main()

@@ -6,6 +6,7 @@ import warnings
 from abc import ABC, abstractmethod
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
+from threading import RLock
 from typing import Any
 from uuid import uuid4
 
@@ -78,7 +79,11 @@ class Processes(Workers):
         with suppress(KeyError, BrokenExecutor):
             return self._executors[worker].submit(*call)
         self._executors[worker] = ProcessPoolExecutor(
-            1, timeout=_IDLE_SECONDS, initializer=_leave_interrupts_to_parent
+            1,
+            timeout=_IDLE_SECONDS,
+            initializer=_prepare_worker,
+            # loky would take a dataset's distances for a leak, and restart the worker without them.
+            env={"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"},
         )
         return self._executors[worker].submit(*call)
 
@@ -87,8 +92,11 @@ class Processes(Workers):
             executor.shutdown(kill_workers=True)
 
 
-def _leave_interrupts_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _prepare_worker() -> None:
+    from tqdm import tqdm
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    tqdm.set_lock(RLock())  # its own lock is a semaphore, which a killed worker would leak
 
 
 class Cluster(Workers):

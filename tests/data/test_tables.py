@@ -310,3 +310,17 @@ def test_the_sample_is_what_its_generator_writes(tmp_path):
         assert (tmp_path / name).read_text() == (SAMPLES / name).read_text()
     faults = set((tmp_path / "pumps_faults.txt").read_text().split())
     assert {"00073", "00412"} <= faults & set(ta.read(tmp_path / "pumps.csv").X.ids)
+
+
+def test_a_folder_of_long_tables_does_not_pass_for_a_series_a_file(folder):
+    files = {"week1.csv": "Run_ID,time,v a,0,1 a,1,2 b,2,3 b,3,4"}
+    with pytest.raises(ta.InputError, match="'Run_ID' holds several ids"):
+        folder(files)
+    assert folder(files, id_column="Run_ID").X.ids == ("a", "b")
+    assert folder({"week1.csv": "message_id,v 7,1 8,2"}).X.ids == ("week1",)
+
+
+def test_a_compressed_file_is_called_so(tmp_path):
+    pd.DataFrame({"id": "a", "v": [1, 2]}).to_csv(tmp_path / "table.csv.gz")
+    with pytest.raises(ta.InputError, match="is compressed"):
+        ta.read(tmp_path / "table.csv.gz")

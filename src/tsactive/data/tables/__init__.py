@@ -6,6 +6,7 @@ from typing import Any
 
 from tsactive.data.dataset import Dataset
 from tsactive.data.pool import Pool
+from tsactive.data.ragged import Panel
 from tsactive.data.tables.options import TableOptions
 
 
@@ -16,7 +17,17 @@ def read_table(path: str | PathLike[str], **options: Any) -> Dataset:
     """
     from tsactive.data.tables.files import read_panel  # loads pandas
 
-    panel = read_panel(Path(path).expanduser(), TableOptions.from_keywords(options))
+    return _dataset(read_panel(Path(path).expanduser(), TableOptions.from_keywords(options)))
+
+
+def read_as_in_folder(path: Path, **options: Any) -> Dataset:
+    """As `read_table`, except that a file without several ids is one series, named after it."""
+    from tsactive.data.tables.files import read_panel
+
+    return _dataset(read_panel(path, TableOptions.from_keywords(options), as_in_folder=True))
+
+
+def _dataset(panel: Panel) -> Dataset:
     pool = Pool(panel, missing="interpolate")
     notes = list(panel.notes)
     if pool.filled:

@@ -7,7 +7,7 @@ import pyarrow.parquet
 from tsactive.data.ragged import Panel
 from tsactive.data.tables.delimited import from_text
 from tsactive.data.tables.dialect import Dialect
-from tsactive.data.tables.folders import read_together
+from tsactive.data.tables.folders import column_of_ids, read_together
 from tsactive.data.tables.options import TableOptions, option
 from tsactive.data.tables.shapes import to_panel
 from tsactive.data.tables.table import Table, frame_table
@@ -16,14 +16,18 @@ from tsactive.errors import InputError
 
 _PARQUET = (".parquet", ".pq")
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+_COMPRESSED = (".zip", ".gz", ".bz2", ".xz", ".zst", ".7z")
 _MOST_BYTES = 4 * 2**30
 
 
-def read_panel(path: Path, options: TableOptions) -> Panel:
+def read_panel(path: Path, options: TableOptions, *, as_in_folder: bool = False) -> Panel:
     try:
         if path.is_dir():
             return _read_folder(path, options)
-        return to_panel(_load(path, options, {}), options)
+        table = _load(path, options, {})
+        if as_in_folder and column_of_ids(table, options) is None:
+            return read_together([table], [path.stem], str(path), options)
+        return to_panel(table, options)
     except OSError as error:
         reason = error.strerror or error
         raise InputError(f"Cannot read {error.filename or path}: {reason}.") from None
@@ -34,6 +38,8 @@ def _load(path: Path, options: TableOptions, known: dict[str, Dialect]) -> Table
         raise InputError(f"{path} is over the limit of 4 GiB for a table. Split it, or use .npy.")
     if path.suffix.lower() in _SPREADSHEETS:
         raise InputError(f"{path} is a spreadsheet. Save the sheet as CSV (UTF-8) and read that.")
+    if path.suffix.lower() in _COMPRESSED:
+        raise InputError(f"{path} is compressed. Unpack it and read what it holds.")
     if path.suffix.lower() in _PARQUET:
         return _load_parquet(path)
     try:

@@ -28,22 +28,32 @@ def read_together(tables: list[Table], ids: list[str], source: str, options: Tab
     if count > 1:
         raise InputError(f"{count} files in {source} would have the id {name!r}. Keep one.")
     for table in tables:
-        _refuse_several_series(table, options)
+        if (found := column_of_ids(table, options)) is not None:
+            raise InputError(
+                f"In {table.source}, {table.title(found)} holds several ids. If a file holds "
+                f"several series, name the column with {option('id_column')}; if it holds one, "
+                f"put the column in {option('ignore')}."
+            )
     column = pa.array(ids, TEXT).take(np.repeat(np.arange(len(ids)), list(map(len, tables))))
     joined = replace(joined, names=[*joined.names, _FILE_NAME], columns=[*joined.columns, column])
     return to_panel(joined, replace(options, id_column=_FILE_NAME, layout="long"))
 
 
-def _refuse_several_series(table: Table, options: TableOptions) -> None:
-    settled = set(map(names.key, (*(options.ignore or ()), options.time_column or "")))
-    for column in names.best(table.names, range(len(table.names)), names.ID[:2]):
-        several = len(table.columns[column].unique()) > 1
-        if several and names.key(table.names[column]) not in settled:
-            raise InputError(
-                f"In {table.source}, {table.title(column)} holds several ids. If a file holds "
-                f"several series, name the column with {option('id_column')}; if it holds one, "
-                f"put the column in {option('ignore')}."
-            )
+def column_of_ids(table: Table, options: TableOptions) -> int | None:
+    """A column that shows the table to hold several series."""
+    spoken_for = (options.time_column, options.label_column, options.channel_column)
+    settled = {names.key(name) for name in (*(options.ignore or ()), *spoken_for) if name}
+    settled.update(map(names.key, options.channels or ()))
+    for column, name in enumerate(table.names):
+        if not names.fits(name, names.ID) or names.key(name) in settled:
+            continue
+        if names.fits(name, (*names.TIME, *names.LABEL, *names.CHANNEL)):  # such as class_id
+            continue
+        count = len(table.columns[column].drop_null().unique())
+        # Under a vaguer name, such as message_id, a value for each row only numbers the rows.
+        if count > 1 and (count < len(table) or names.fits(name, names.ID[:2])):
+            return column
+    return None
 
 
 def _join(tables: list[Table], source: str) -> Table:

@@ -68,7 +68,7 @@ def option(name: str) -> str:
 def _checked(name: str, value: Any, rule: Mapping[str, Any]) -> Any:
     if rule.get("multiple"):
         several = hasattr(value, "__iter__") and not isinstance(value, str)
-        return tuple(map(str, value if several else [value])) or None
+        return tuple(dict.fromkeys(map(str, value if several else [value]))) or None
     if rule["type"] is int:
         if isinstance(value, bool) or not hasattr(value, "__index__") or value < rule["minimum"]:
             raise InputError(

@@ -79,6 +79,33 @@ def test_new_files_reuse_the_options_but_need_no_labels(tmp_path, data, layout):
     assert list(table("predict", session.path, tmp_path / "new.npy").predicted) == [1]
 
 
+def test_a_session_on_a_folder_predicts_a_folder_one_of_its_files_or_a_long_table(data, tmp_path):
+    folder = tmp_path / "folder"
+    folder.mkdir()
+    frame = pd.read_csv(data, dtype={"id": str})
+    for id, rows in frame.groupby("id"):
+        rows.drop(columns="id").to_csv(folder / f"{id}.csv", index=False)
+    frame.rename(columns={"id": "pump_id"}).to_csv(data, index=False)
+    session = ta.Session(tmp_path / "s.db", folder, ["000"], ["001"])
+    whole = table("predict", session.path, folder)
+    pd.testing.assert_frame_equal(table("predict", session.path, data), whole)
+    one = table("predict", session.path, folder / "005.csv")
+    pd.testing.assert_frame_equal(one, whole.loc[["005"]], atol=1e-4)
+
+
+def test_new_series_of_another_length_are_pointed_out(session, data):
+    assert not run("predict", session.path, data).stderr
+    noted = run("predict", session.path, data, "--window", 4).stderr
+    assert "120 series of unusual length. Series '000@0' has 4 steps" in noted
+
+
+def test_a_label_column_is_said_to_be_unused(data, tmp_path):
+    pd.read_csv(data).assign(label="ok").to_csv(data, index=False)
+    session = ta.Session(tmp_path / "s.db", data)
+    assert not session.labels
+    assert "own labels are not used" in session.notes[0]
+
+
 VERBATIM = ["007", "-5", "1e3", 'a,"b"', "x;=1", "é<b>", "<r>&</r>", "_x0041_", "http://a"]
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =2", "\uff1d1"]
 

@@ -24,10 +24,10 @@ def predict(
     NEW files are read one at a time, as the labelled data was, unless an option says otherwise.
     The columns are id, probability and predicted (1 for positive), and file if there are several.
     """
+    from tsactive.session.new_data import read_new
     from tsactive.session.output import write_results
     from tsactive.session.results import COLUMNS, predicted_rows
     from tsactive.session.session import Session
-    from tsactive.session.source import read_new
 
     session = Session(path, data, read_only=True)
     show_notes(session.notes)

@@ -54,6 +54,7 @@ def write_results(
     if str(out) == "-":
         rows = iter(rows)
         write_csv(sys.stdout.buffer, chain([header], list(islice(rows, 1)), rows))
+        sys.stdout.buffer.flush()
         return
     target = as_path(out).resolve()
     _check_not_input(target, inputs)

@@ -17,11 +17,12 @@ from tsactive.learner import ActiveLearner
 from tsactive.models import MODELS
 from tsactive.session import opening
 from tsactive.session.log import ACTIONS, Entry, Log
+from tsactive.session.new_data import read_new
 from tsactive.session.output import write_results
 from tsactive.session.plot import plot_question
 from tsactive.session.replay import Replayer, audit_from_text, audit_to_text
 from tsactive.session.results import COLUMNS, ranked_rows
-from tsactive.session.source import Source, checked_options, locate, read_new, stored_paths
+from tsactive.session.source import Source, checked_options, locate, stored_paths
 from tsactive.session.store import Transaction, transaction
 from tsactive.strategies import STRATEGIES
 

@@ -17,8 +17,8 @@ from tsactive.data.tables.options import TableOptions
 from tsactive.errors import InputError
 from tsactive.session.log import Log
 
-_NOT_TABLES = (".ts", ".arff", ".npy", ".npz")
 _MOST_NAMED = 10
+_LABELS_UNUSED = "The data's own labels are not used: only those that you give the session count."
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,8 @@ class Source:
     def load(cls, data: Any, options: Mapping[str, Any]) -> Self:
         if isinstance(data, str | os.PathLike):
             found = read(data, **options)
-            return cls(found.X, as_path(data).resolve(), dict(options), found.notes)
+            notes = found.notes + (_LABELS_UNUSED,) * (found.y is not None)
+            return cls(found.X, as_path(data).resolve(), dict(options), notes)
         if options and hasattr(data, "columns"):
             return cls(Pool.from_frame(data, **options), None, dict(options))
         return cls(data.X if isinstance(data, Dataset) else as_pool(data), None, {})
@@ -151,22 +152,6 @@ def locate(session: Path, settings: Mapping[str, Any]) -> Path:
         f"The data of {session} {was}. Name it: as the first argument of `tsactive label`, with "
         "--data for `export` and `predict`, or as data= in Python."
     )
-
-
-def read_new(path: Path, like: Source, overrides: Mapping[str, Any]) -> Dataset:
-    """Read new series as the pool was read, except that they need have no labels."""
-    options = dict(like.options)
-    if path.suffix.lower() in _NOT_TABLES:
-        return read(path, **{"encoding": options.get("encoding"), **overrides})
-    unwanted = [*options.pop("ignore", ()), *filter(None, [options.pop("label_column", None)])]
-    options["channels"] = like.pool.channels
-    try:
-        return read(path, **{**options, "ignore": unwanted, **overrides})
-    except InputError:
-        if like.pool.channels or not unwanted:
-            raise
-    # Without named channels, the reader insists on the columns that it is to leave out.
-    return read(path, **{**options, **overrides})
 
 
 def _loosely(id: str) -> str:

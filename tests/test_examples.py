@@ -52,8 +52,12 @@ def script_of(page):
     return script
 
 
-def run(page, folder):
+def copy_samples(folder):
     shutil.copytree(ROOT / "data", folder / "data", ignore=shutil.ignore_patterns("archive"))
+
+
+def run(page, folder):
+    copy_samples(folder)
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     return subprocess.run(
         [sys.executable, "-c", script_of(page)],
@@ -70,6 +74,23 @@ def run(page, folder):
 def test_examples_run(name, tmp_path):
     result = run(PAGES[name], tmp_path)
     assert result.returncode == 0, result.stderr.replace("<string>", name)
+
+
+def test_the_readme_labels_exports_and_predicts(tmp_path):
+    """That block is marked as not run, because `label` serves until it is stopped."""
+    copy_samples(tmp_path)
+    blocks = [one["code"] for one in BLOCK.finditer(PAGES["README.md"]) if one["not_run"]]
+    commands = COMMAND.findall("".join(blocks))
+    lines = {line.split()[1]: line.split() for line in commands}
+    label = [sys.executable, "-m", *lines["label"], "--no-browser", "--port", "0"]
+    with subprocess.Popen(label, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert "http://127.0.0.1:" in server.stdout.readline()
+        finally:
+            server.kill()
+    for words in (lines["export"], lines["predict"]):
+        subprocess.run([sys.executable, "-m", *words], cwd=tmp_path, check=True, timeout=600)
+        assert (tmp_path / words[-1]).read_text().startswith("id,probability,predicted")
 
 
 @pytest.mark.parametrize("name", PAGES)

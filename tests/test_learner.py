@@ -195,3 +195,32 @@ def test_a_bad_call_leaves_the_learner_unchanged(method, arguments, message):
     with pytest.raises(ta.InputError, match=message):
         getattr(learner, method)(*arguments)
     assert (learner.history, learner.ask(3)) == ((), before)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda pool: ta.ActiveLearner(ta.Dataset(pool, None), [0]), "Give its X"),
+        (lambda pool: ta.ActiveLearner(pool, [0]).run([True] * 4, 2), "must be a function"),
+        (lambda pool: ta.ActiveLearner(pool, [0]).run(bool, ta.StablePredictions), "instance"),
+        (lambda pool: pool[1:3], "pool.take"),
+        (lambda pool: pool.take([4]), "from 0 to 3"),
+        (lambda pool: pool.take([True, False]), "mask of 4"),
+        (lambda _: ta.Scaling((0, 0), (1, 0)), "deviation above 0"),
+        (lambda _: ta.Scaling((0, 0), (1,)), "for each channel"),
+        (lambda _: ta.Boundary(company="much"), "company"),
+        (lambda _: ta.Search(optimism=None), "optimism"),
+        (lambda _: ta.StablePredictions(tolerance="1%"), "tolerance"),
+        (lambda pool: ta.summarise(pool), "simulate or compare"),
+    ],
+)
+def test_a_newcomers_mistake_names_its_remedy(mistake, message):
+    with pytest.raises(ta.InputError, match=message):
+        mistake(ta.Pool(np.eye(4)))
+
+
+def test_a_scaling_may_be_given_as_arrays():
+    scaling = ta.Scaling(np.zeros(2), np.full(2, 3))
+    learner = ta.ActiveLearner(np.arange(24).reshape(4, 2, 3), [0], scale=scaling)
+    assert learner.scaling == ta.Scaling((0.0, 0.0), (3.0, 3.0))
+    assert learner.ask()

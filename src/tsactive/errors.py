@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from numbers import Integral
+from math import isfinite
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -23,3 +24,14 @@ def unknown(kind: str, name: object, valid: Iterable[object], remedy: str = "") 
 def check_count(value: object, name: str, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} is {value!r}. Give a whole number from {least} up.")
+
+
+def check_share(value: object, name: str, *, ends: bool = True) -> None:
+    if not (isinstance(value, Real) and (0 < float(value) < 1 or (ends and value in (0, 1)))):
+        span = "from 0 to 1" if ends else "above 0 and below 1"
+        raise InputError(f"{name} is {value!r}. Give a number {span}, such as 0.1.")
+
+
+def check_number(value: object, name: str) -> None:
+    if not (isinstance(value, Real) and isfinite(value)):
+        raise InputError(f"{name} is {value!r}. Give a finite number.")

@@ -99,6 +99,10 @@ class ActiveLearner:
 
         The oracle returns True, False, or None to skip. If it raises, earlier answers are kept.
         """
+        if not callable(oracle):
+            raise InputError("The oracle must be a function, such as lambda i: truth[i].")
+        if isinstance(stop, type):
+            raise InputError(f"The stopping rule is a class. Give an instance: {stop.__name__}().")
         rule = stop if isinstance(stop, StoppingRule) else Budget(stop)
         check_count(batch_size, "batch_size")
         while (reason := rule.reason(self)) is None:

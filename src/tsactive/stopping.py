@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from tsactive.answers import Answer
-from tsactive.errors import InputError, check_count
+from tsactive.errors import InputError, check_count, check_number
 
 
 class Progress(Protocol):
@@ -87,6 +87,7 @@ class StablePredictions(StoppingRule):
 
     def __post_init__(self) -> None:
         check_count(self.window, "The window")
+        check_number(self.tolerance, "The tolerance")
         if not 0 <= self.tolerance < 1:
             raise InputError(
                 f"The tolerance is {self.tolerance!r}. Give a share from 0 to below 1."

@@ -182,3 +182,8 @@ def test_the_plot_shows_the_question_beside_its_neighbours(tmp_path):
     assert len({axes.get_ylim() for axes in figure.axes[:3]}) == 1
     drawn = figure.axes[3].lines[0].get_ydata()
     np.testing.assert_array_equal(drawn, pool[pool.ids.index(question)][1])
+
+
+def test_reading_options_are_refused_for_an_array(tmp_path):
+    with pytest.raises(ta.InputError, match="Leave out window"):
+        ta.Session(tmp_path / "s.db", ta.Pool([[1, 2], [3, 4]]), window=1)

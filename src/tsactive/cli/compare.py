@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from tsactive.cli.experiment_options import STRATEGY_NAMES, experiment_options
-from tsactive.errors import InputError
-from tsactive.experiments.settings import STRATEGIES_COMPARED, TARGET_F1, Settings, check_share
+from tsactive.errors import InputError, check_share
+from tsactive.experiments.settings import STRATEGIES_COMPARED, TARGET_F1, Settings
 
 
 @click.command(context_settings={"show_default": True})

@@ -1,7 +1,6 @@
 """The pool: checked, immutable series with their names."""
 
 import hashlib
-import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -70,7 +69,12 @@ class Pool:
 
     def __getitem__(self, position: int) -> np.ndarray:
         """One series as a read-only (channels, time) array."""
-        if not -len(self) <= operator.index(position) < len(self):
+        if not isinstance(position, int | np.integer):
+            raise InputError(
+                f"A pool is indexed by one position, not by a {type(position).__name__}. For "
+                "several series use pool.take(positions); for an id, pool.ids.index(id)."
+            )
+        if not -len(self) <= position < len(self):
             raise IndexError(f"No series {position}: positions run from 0 to {len(self) - 1}.")
         return self.series[position % len(self)]
 
@@ -80,7 +84,8 @@ class Pool:
     def __repr__(self) -> str:
         shortest, longest = self.lengths.min(), self.lengths.max()
         steps = f"{shortest}" if shortest == longest else f"{shortest} to {longest}"
-        return f"<Pool of {len(self)} series, {self.n_channels} channels, {steps} steps>"
+        channels = f"{self.n_channels} channel{'s' * (self.n_channels != 1)}"
+        return f"<Pool of {len(self)} series, {channels}, {steps} steps>"
 
     @property
     def n_channels(self) -> int:
@@ -103,7 +108,12 @@ class Pool:
 
     def take(self, positions: ArrayLike) -> "Pool":
         """The series at some positions, or under a mask, as a new pool."""
-        chosen = np.arange(len(self))[np.asarray(positions)] if np.size(positions) else []
+        try:
+            chosen = np.arange(len(self))[np.ravel(positions)] if np.size(positions) else []
+        except IndexError:
+            raise InputError(
+                f"Give positions from 0 to {len(self) - 1}, or a mask of {len(self)} booleans."
+            ) from None
         if not len(chosen):
             raise InputError("No series was chosen; a pool needs at least one.")
         ids = None if self.ids is None else [self.ids[position] for position in chosen]
@@ -157,9 +167,8 @@ def _to_panel(X: Any, *, copy: bool) -> Panel:
 
         return from_frame(X)
     if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable):
-        raise InputError(
-            f"A {type(X).__name__} is not a set of series. {FORMS} For a file, use read."
-        )
+        hint = "Give its X." if hasattr(X, "X") else f"{FORMS} For a file, use read."
+        raise InputError(f"A {type(X).__name__} is not a set of series. {hint}")
     items = list(X)
     if items and all(hasattr(item, "columns") for item in items):
         from tsactive.data.panels import from_frames

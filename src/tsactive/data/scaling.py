@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from tsactive.data.arrays import as_numbers
 from tsactive.data.ragged import Ragged
 from tsactive.errors import InputError
 
@@ -15,6 +16,19 @@ class Scaling:
 
     mean: tuple[float, ...]
     deviation: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        mean = as_numbers(self.mean, "The scaling's mean").ravel()
+        deviation = as_numbers(self.deviation, "The scaling's deviation").ravel()
+        finite = len(mean) == len(deviation) and np.isfinite([mean, deviation]).all()
+        if not (finite and (deviation > 0).all()):
+            raise InputError(
+                "A scaling needs a finite mean and a deviation above 0 for each channel. "
+                "Give a constant channel the deviation 1."
+            )
+        # Tuples, since work on a pool is kept under its scaling.
+        object.__setattr__(self, "mean", tuple(mean.tolist()))
+        object.__setattr__(self, "deviation", tuple(deviation.tolist()))
 
     @classmethod
     def fit(cls, series: Ragged) -> Self:
@@ -35,7 +49,7 @@ class Scaling:
         shift = total / steps
         deviation = np.sqrt(np.maximum(squares / steps - shift**2, 0))
         deviation[deviation == 0] = 1
-        return cls(tuple((origin[:, 0] + shift).tolist()), tuple(deviation.tolist()))
+        return cls(tuple(origin[:, 0] + shift), tuple(deviation))
 
     @classmethod
     def identity(cls, n_channels: int) -> Self:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from tsactive.data.dataset import Dataset
 from tsactive.data.reading import as_path
 from tsactive.distances.threads import count_threads
-from tsactive.errors import InputError
-from tsactive.experiments.settings import STRATEGIES_COMPARED, TARGET_F1, Settings, check_share
+from tsactive.errors import InputError, check_share
+from tsactive.experiments.settings import STRATEGIES_COMPARED, TARGET_F1, Settings
 from tsactive.experiments.study import Study
 from tsactive.experiments.workers import ThisProcess, start_workers
 

@@ -1,10 +1,9 @@
 """The protocol of an experiment. Commands read its defaults, so it imports nothing heavy."""
 
 from dataclasses import dataclass, fields
-from numbers import Real
 from typing import Any
 
-from tsactive.errors import InputError, check_count, unknown
+from tsactive.errors import check_count, check_share, unknown
 
 BASELINE = "random"
 STRATEGIES_COMPARED = ("auto", "he", "expected-margin", BASELINE)
@@ -56,9 +55,3 @@ class Settings:
         if self.positive_share is not None:
             check_share(self.positive_share, "The share of positives", ends=False)
         check_share(self.annotator_error, "The annotator's error rate")
-
-
-def check_share(value: object, name: str, *, ends: bool = True) -> None:
-    if not (isinstance(value, Real) and (0 < float(value) < 1 or (ends and value in (0, 1)))):
-        span = "from 0 to 1" if ends else "above 0 and below 1"
-        raise InputError(f"{name} is {value!r}. Give a number {span}, such as 0.1.")

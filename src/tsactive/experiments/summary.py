@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tsactive.errors import unknown
+from tsactive.errors import InputError, check_share, unknown
 from tsactive.experiments.run import SCORES, Run
-from tsactive.experiments.settings import TARGET_F1, check_share
+from tsactive.experiments.settings import TARGET_F1
 
 RUN = ["dataset", *Run._fields]
 
@@ -23,6 +23,8 @@ def summarise(
     median number of answers at which test F1 first reaches the target. It is infinite unless
     most runs do, and `reached_target` is the share that do.
     """
+    if not isinstance(curves, pd.DataFrame) or not {*RUN, *SCORES} <= set(curves):
+        raise InputError("Give the DataFrame that simulate or compare returns, with its columns.")
     by = [by] if isinstance(by, str) else list(by)
     if strange := [name for name in by if name not in RUN]:
         raise unknown("column to group by", strange[0], RUN)

@@ -45,14 +45,13 @@ class Replayer:
         return learner
 
     def fresh(self, labels: Mapping[int, bool | None]) -> ActiveLearner:
-        scaling = self._settings["scaling"]
         return ActiveLearner(
             self._source.pool,
             positives=[position for position, label in labels.items() if label],
             negatives=[position for position, label in labels.items() if label is False],
             model=self._settings["model"],
             random_state=self._settings["random_state"],
-            scale=Scaling(tuple(scaling["mean"]), tuple(scaling["deviation"])),
+            scale=Scaling(**self._settings["scaling"]),
         )
 
 

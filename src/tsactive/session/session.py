@@ -70,9 +70,11 @@ class Session:
         stored = _stored_settings(self.path)
         if not stored and (data is None or read_only):
             raise InputError(f"There is no session {path}. Check the path, or name data to label.")
-        options = stored.get("options", {}) | {k: v for k, v in options.items() if v is not None}
+        options = {name: value for name, value in options.items() if value is not None}
         data = locate(self.path, stored) if data is None else data
-        source = Source.load(data, checked_options(options))
+        source = Source.load(data, checked_options(stored.get("options", {}) | options))
+        if options and not (source.options or source.path):
+            raise InputError(f"Leave out {', '.join(options)}: such options are for tables.")
         given = _given_labels(source, positives, negatives)
         if given:
             self._check_writable()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsactive.errors import check_number
 from tsactive.strategies.base import State
 
 _SHARPNESS = 8.0
@@ -19,6 +20,9 @@ class Boundary:
     """
 
     company: float = 0.25
+
+    def __post_init__(self) -> None:
+        check_number(self.company, "company")
 
     def scores(self, state: State) -> np.ndarray:
         estimate = state.estimate
@@ -41,6 +45,10 @@ class Search:
 
     optimism: float = 0.25
     restlessness: float = 0.03
+
+    def __post_init__(self) -> None:
+        check_number(self.optimism, "optimism")
+        check_number(self.restlessness, "restlessness")
 
     def scores(self, state: State) -> np.ndarray:
         misses = state.labels.values[::-1].index(True)

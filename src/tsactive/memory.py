@@ -12,9 +12,15 @@ _MEMBERSHIPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _CGROUP_NAMES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 
 
-def require_memory(n_bytes: int, what: str, remedy: str) -> None:
-    """Raise `InputError` unless `n_bytes` more fit. `what` opens the message, `remedy` ends it."""
-    if n_bytes >= _WORTH_CHECKING and n_bytes > (room := available_memory()):
+def require_memory(n_bytes: int, what: str, remedy: str, *, touched: bool = True) -> None:
+    """Raise `InputError` unless `n_bytes` more fit. `what` opens the message, `remedy` ends it.
+
+    Bytes that are reserved but not `touched` count only against the process's own limits.
+    """
+    if n_bytes < _WORTH_CHECKING:
+        return
+    room = available_memory() if touched else min(_limit_rooms(), default=n_bytes)
+    if n_bytes > room:
         raise InputError(
             f"{what} needs {_size(n_bytes)} of memory, and {_size(room)} is available. {remedy}"
         )
@@ -24,14 +30,20 @@ def available_memory() -> int:
     """The bytes that this process can still take, within its own and its container's caps."""
     import psutil
 
-    rooms = [psutil.virtual_memory().available + psutil.swap_memory().free, *_cgroup_rooms()]
+    free = psutil.virtual_memory().available + psutil.swap_memory().free
+    return max(0, min([free, *_cgroup_rooms(), *_limit_rooms()]))
+
+
+def _limit_rooms() -> Iterator[int]:
+    """What is left under `ulimit -v` and `ulimit -d`."""
+    import psutil
+
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         used = process.memory_info()
         for limit, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
             if (cap := process.rlimit(limit)[0]) != psutil.RLIM_INFINITY:
-                rooms.append(cap - taken)
-    return max(0, min(rooms))
+                yield max(0, cap - taken)
 
 
 def _cgroup_rooms() -> Iterator[int]:

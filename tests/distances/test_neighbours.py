@@ -95,6 +95,6 @@ def test_small_pools_are_exact_and_large_ones_are_not():
         pool = Ragged.from_cube(np.zeros((count, 1, length), np.float32))
         return NeighbourSearch(DTWRows(ta.DTW(), pool, pool)).exact
 
-    assert exact(5_000, 100)
+    assert exact(2_000, 100)
     assert exact(1_000, 512)
     assert not exact(100_000, 4)

@@ -236,14 +236,17 @@ def test_under_a_memory_cap_what_fits_runs_and_the_rest_is_refused():
         ta.ActiveLearner(X[:600], [0]).ask()
         cap = psutil.Process().memory_info().data + 250 * 2**20
         resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
-        print(len(ta.ActiveLearner(X[:5_000], [0], model=ta.MultiView("values")).ask()))
-        try:
-            ta.ActiveLearner(X, [0]).ask()
-        except ta.InputError as error:
-            print(error)
+        exact = ta.MultiView("values", exact_up_to=5_000)
+        print(len(ta.ActiveLearner(X[:5_000], [0], model=exact).ask()))
+        for pool in (X[:5_000], X):
+            try:
+                ta.ActiveLearner(pool, [0]).ask()
+            except ta.InputError as error:
+                print(error)
         print(len(ta.ActiveLearner(X, [0], strategy="he", model="nearest").ask()))
     """
-    small, refusal, advised = run_python(code).splitlines()
+    small, search, refusal, advised = run_python(code).splitlines()
     assert small == advised == "1"
+    assert search.startswith("Searching 5,000 series for neighbours needs")
     assert refusal.startswith("The default model on 200,000 series needs")
     assert 'model="nearest"' in refusal

@@ -23,9 +23,8 @@ _WORK_FOR_ALL_PAIRS = 6e11  # cells × (channels + 1): a few seconds
 class Distances(ABC):
     """Distances from a pool's series to some targets: the pool itself, or new series."""
 
-    exact_up_to: float = (
-        5_000  # in a larger pool, comparing all pairs to find neighbours is too slow
-    )
+    # In a larger pool, a shortlist finds neighbours as useful as all pairs do, and much sooner.
+    exact_up_to: float = 2_000
 
     def __init__(self, n_pool: int, n_targets: int) -> None:
         self.n_pool, self.n_targets = n_pool, n_targets

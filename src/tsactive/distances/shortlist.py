@@ -4,6 +4,8 @@ Distances to a few landmarks place each series in a small Euclidean space (landm
 multidimensional scaling; de Silva and Tenenbaum, 2004), which a Faiss inverted file searches.
 """
 
+import os
+import sys
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,6 +13,7 @@ import numpy as np
 
 from tsactive.distances.rows import Distances
 from tsactive.distances.threads import count_threads, run_tasks
+from tsactive.memory import require_memory
 
 LANDMARKS = 64
 CANDIDATES = 96
@@ -20,6 +23,7 @@ _LISTS_SEARCHED = 8
 # series finds the same candidates whichever others are searched with it.
 _REACH = 400
 _SERIES_A_TASK = 4_096
+_BLAS_BUFFER = 1 << 27  # bytes, for each core and each calling thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,10 @@ class Shortlist:
     def fit(cls, distances: Distances) -> tuple[Self, np.ndarray]:
         """The shortlist, and the pool's own coordinates."""
         count, rng = distances.n_pool, np.random.default_rng(0)
+        if "faiss" not in sys.modules:  # whose BLAS crashes if it cannot reserve its buffers
+            reserved = _BLAS_BUFFER * (count_threads() + (os.cpu_count() or 1) + 1)
+            what = f"Searching {count:,} series for neighbours"
+            require_memory(reserved, what, "Raise the process's limit (ulimit).", touched=False)
         landmarks = rng.choice(count, min(LANDMARKS, count), replace=False)
         squares = _squares(distances, landmarks)
         among = squares[landmarks].astype(np.float64)

@@ -45,7 +45,7 @@ class MultiView:
         views: Which views to use, to study what each contributes.
         graph: The share of a view's kernel that comes from its neighbour graph.
         exact_up_to: The largest pool whose neighbours come from all pairs; by default, as many
-            series as take a few seconds, and 5,000 at most.
+            series as take a few seconds, and 2,000 at most.
         client: A Dask client, over whose cluster the search of a larger pool is spread.
     """
 
@@ -77,7 +77,9 @@ class MultiView:
     def support(self, space: Space, values: np.ndarray) -> np.ndarray:
         """For each pool series, the total of `values` that others pass on to their neighbours."""
         graphs = [view.geometry.graph for view in self._views(space) if view.geometry]
-        return sum((graph.passed_on(values) / len(graphs) for graph in graphs), np.zeros(len(values)))
+        return sum(
+            (graph.passed_on(values) / len(graphs) for graph in graphs), np.zeros(len(values))
+        )
 
     def _fit(self, space: Space, labels: Labels) -> tuple[list[Posterior], np.ndarray]:
         views, values, found = self._views(space), np.where(labels.values, 1.0, -1.0), {}

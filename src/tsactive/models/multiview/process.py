@@ -25,6 +25,7 @@ _ROWS_AT_A_TIME = 32
 _VALUES_KEPT = 1 << 23
 _FACTORS_KEPT = 32
 _SUMS_KEPT = 32
+_SHORT_RUN, _LONG_RUN = 63, 1_200  # labels
 
 
 def noise(order: ArrayLike) -> np.ndarray:
@@ -170,9 +171,7 @@ class Process:
             ):
                 if factor is not None and shared < len(factor.positions):
                     self._factors.append(factor)
-                room = len(positions) + max(63, len(positions) // 2)
-                room = min(room, (self.home or self).targets)
-                factor = _Factor(factor, shared, room, self.targets, own is None)
+                factor = _Factor(factor, shared, self._room(len(positions)), self.targets, not own)
             others = min(_FACTORS_KEPT - 1, _VALUES_KEPT // factor.rows.size)
             del self._factors[: -others or None]
             self._factors.append(factor)
@@ -180,6 +179,13 @@ class Process:
             while len(factor.positions) < len(positions):
                 self._extend(factor, positions[len(factor.positions) :][:step], own)
             return factor
+
+    def _room(self, labels: int) -> int:
+        """Rows to allocate. Growing means a pause to copy, so a long run grows far at once."""
+        room = labels + max(_SHORT_RUN, labels // 2)
+        if labels > _SHORT_RUN:
+            room = max(room, min(_LONG_RUN, _VALUES_KEPT // self.targets))
+        return min(room, (self.home or self).targets)
 
     def _extend(self, factor: _Factor, more: tuple[int, ...], own: _Factor | None) -> None:
         first, prior = len(factor.positions), self.prior

@@ -12,6 +12,18 @@ from tsactive.estimators.labels import UNLABELLED, Classes
 from tsactive.learner import ActiveLearner
 
 
+class _ClassLearner(ActiveLearner):
+    """Takes its starting labels in a seeded order that ignores their values.
+
+    The default model's factors depend on that order alone, so all classes then share them.
+    """
+
+    def __init__(self, pool: Pool, **settings: Any) -> None:
+        super().__init__(pool, **settings)
+        order = np.random.default_rng(0).permutation(sorted(self._given)).tolist()
+        self._given = {position: self._given[position] for position in order}
+
+
 class OneAgainstRest:
     """The learners take turns to ask, and all hear every answer.
 
@@ -21,8 +33,9 @@ class OneAgainstRest:
     def __init__(self, pool: Pool, classes: Classes, codes: np.ndarray, **settings: Any) -> None:
         self.pool, self.codes, self._positive = pool, codes.copy(), classes.positive
         wanted = range(len(classes.names)) if classes.positive is None else [classes.positive]
+        kind = _ClassLearner if classes.positive is None else ActiveLearner
         self.learners = {
-            code: ActiveLearner(
+            code: kind(
                 pool,
                 positives=np.flatnonzero(codes == code),
                 negatives=np.flatnonzero((codes != code) & (codes != UNLABELLED)),

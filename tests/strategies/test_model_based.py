@@ -21,7 +21,12 @@ OPINIONS = Fixed([1, 0.2, -0.3, 0.9, 0.8, -2], [0.1, 0.1, 1, 0.1, 1, 1])
 
 def test_boundary_asks_where_the_score_is_fewest_deviations_from_zero():
     learner = on_a_line(range(6), strategy="auto", model=OPINIONS)
+    learner.tell(3, False)
     assert np.argsort(-learner.scores()[1:], kind="stable").tolist() == [1, 3, 0, 4, 2]
+
+
+def test_boundary_first_seeks_a_negative_for_a_model_that_needs_one():
+    assert on_a_line([0, 1, 9, 2], strategy="auto", model="nearest").ask() == [2]
 
 
 def test_of_equally_doubtful_series_boundary_prefers_one_with_company():

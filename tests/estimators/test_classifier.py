@@ -152,6 +152,12 @@ def test_positives_alone_never_give_everything_positive():
             method(NEW)
 
 
+def test_it_warns_if_nearly_everything_is_positive_for_want_of_a_negative():
+    X = np.ones((6, 1, 5))
+    with pytest.warns(UserWarning, match="nearly all of X"):
+        PUActiveClassifier().fit(X, ["b", "?", "?", "?", "?", "?"])
+
+
 def test_the_score_leaves_out_unlabelled_series():
     classifier = PUActiveClassifier("b").fit(POOL, Y)
     assert classifier.score(NEW, Y) == 1

@@ -218,6 +218,12 @@ class PUActiveClassifier(ScikitLearnMixin):
         self._team = team
         if self.estimator is not None:
             self.estimator_ = self.estimator.clone().fit(*self._labelled_panel(team))
+        if any(not one.negatives and one.predict().mean() > 0.9 for one in team.learners.values()):
+            warnings.warn(
+                "No negative is known, and nearly all of X is predicted positive. Label a few "
+                "negatives, or give an oracle and a budget.",
+                stacklevel=3,
+            )
 
     def _starting_codes(self, codes: np.ndarray) -> np.ndarray:
         rng, positive = np.random.default_rng(self.random_state), self._classes.positive

@@ -1,6 +1,6 @@
-"""The error for a user's mistake."""
+"""The error for a user's mistake, and the pieces that its messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from math import isfinite
 from numbers import Integral, Real
@@ -19,6 +19,16 @@ def unknown(kind: str, name: object, valid: Iterable[object], remedy: str = "") 
     close = get_close_matches(str(name), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Valid: {', '.join(names)}. {remedy}".strip())
+
+
+def quoted(text: str) -> str:
+    """A user's text, short enough for a message."""
+    return repr(text if len(text) <= 60 else text[:60] + "...")
+
+
+def listing(names: Sequence[str], most: int = 20) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + more
 
 
 def check_count(value: object, name: str, least: int = 1) -> None:

@@ -13,8 +13,8 @@ from tsactive.data.tables import names
 from tsactive.data.tables.numbers import holds_numbers
 from tsactive.data.tables.options import TableOptions
 from tsactive.data.tables.shapes import to_panel
-from tsactive.data.tables.table import frame_table, is_empty, is_temporal, listing
-from tsactive.errors import InputError
+from tsactive.data.tables.table import frame_table, is_empty, is_temporal
+from tsactive.errors import InputError, listing
 
 _SOURCE = "The DataFrame"
 _POLARS_INDEX = "__index__"  # how sktime marks the index of a polars frame

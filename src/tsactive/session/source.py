@@ -14,10 +14,9 @@ from tsactive.data.dataset import Dataset
 from tsactive.data.pool import Pool, as_pool
 from tsactive.data.reading import as_path, read
 from tsactive.data.tables.options import TableOptions
-from tsactive.errors import InputError
+from tsactive.errors import InputError, listing
 from tsactive.session.log import Log
 
-_MOST_NAMED = 10
 _LABELS_UNUSED = "The data's own labels are not used: only those that you give the session count."
 
 
@@ -61,7 +60,7 @@ class Source:
         elif alike := [other for other in self.ids if _loosely(other) == _loosely(id)]:
             hint = f"Did you mean {alike[0]!r}? Ids are text, exactly as written."
         else:
-            hint = f"Its ids are {_listing(self.ids)}."
+            hint = f"Its ids are {listing(self.ids, 10)}."
         raise InputError(f"There is no series {id!r} in {self.name}. {hint}")
 
     def digest(self, series: str) -> str:
@@ -88,7 +87,7 @@ class Source:
         except InputError as error:
             raise InputError(f"{self.name} does not fit the session. {error}") from None
         extra = [name for name in self.pool.channels or () if name not in (pool.channels or ())]
-        left_out = f"Left out {_listing(extra)}: a session keeps the channels that it began with."
+        left_out = f"Left out {listing(extra)}: a session keeps the channels that it began with."
         return Source(pool, self.path, self.options, self.notes + (left_out,) * bool(extra))
 
     def as_stored(self, settings: Mapping[str, Any]) -> "tuple[Source, Pool | None] | None":
@@ -114,7 +113,7 @@ class Source:
         missing = [id for id in digests if id not in self.positions]
         changed = [id for id in digests if id in self.positions and self.digest(id) != digests[id]]
         problems = [
-            f"{_listing(ids)} {one if len(ids) == 1 else many}"
+            f"{listing(ids)} {one if len(ids) == 1 else many}"
             for ids, one, many in [
                 (changed, "has other values", "have other values"),
                 (missing, "is missing", "are missing"),
@@ -156,8 +155,3 @@ def locate(session: Path, settings: Mapping[str, Any]) -> Path:
 
 def _loosely(id: str) -> str:
     return id.strip().lstrip("0").casefold()
-
-
-def _listing(ids: Sequence[str]) -> str:
-    more = f" and {len(ids) - _MOST_NAMED:,} more" if len(ids) > _MOST_NAMED else ""
-    return ", ".join(map(repr, ids[:_MOST_NAMED])) + more

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tsactive.data.dataset import Dataset
-from tsactive.data.formats.text import CUT_SHORT, UNKNOWN_LABELS, Lines, Row, collect, fault, quoted
-from tsactive.errors import InputError
+from tsactive.data.formats.text import CUT_SHORT, UNKNOWN_LABELS, Lines, Row, collect, fault
+from tsactive.errors import InputError, quoted
 
 _ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|[^\s{]++)\s*(\S.*)""", re.IGNORECASE)
 _VALUE = re.compile(r"""\s*+('(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|[^,'"][^,]*+|)\s*+(,|$)""")

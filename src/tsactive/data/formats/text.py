@@ -9,7 +9,7 @@ from tsactive.data.dataset import Dataset
 from tsactive.data.gaps import fill_gaps
 from tsactive.data.pool import Pool, check_finite
 from tsactive.data.ragged import Ragged
-from tsactive.errors import InputError
+from tsactive.errors import InputError, quoted
 
 Lines = Iterator[tuple[int, str]]
 # One series: its line number, the comma-separated values of each channel, and its label.
@@ -24,11 +24,6 @@ _CHARACTERS_A_BATCH = 1 << 15  # NumPy's parser then works within the processor'
 
 def fault(line: int, message: str) -> InputError:
     return InputError(f"Line {line}: {message}")
-
-
-def quoted(text: str) -> str:
-    """A piece of a file, short enough for a message."""
-    return repr(text if len(text) <= 60 else text[:60] + "...")
 
 
 def numbered_lines(path: Path, encoding: str) -> Lines:

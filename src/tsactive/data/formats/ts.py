@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import Any
 
 from tsactive.data.dataset import Dataset
-from tsactive.data.formats.text import CUT_SHORT, UNKNOWN_LABELS, Lines, Row, collect, fault, quoted
-from tsactive.errors import InputError
+from tsactive.data.formats.text import CUT_SHORT, UNKNOWN_LABELS, Lines, Row, collect, fault
+from tsactive.errors import InputError, quoted
 
 # Timestamps hold colons, so only one that follows a bracket ends a channel.
 _AFTER_CHANNEL = re.compile(r"(?<=\))\s*:")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from tsactive.data.dataset import Dataset
-from tsactive.data.formats.text import Lines, Row, as_number, collect, fault, quoted
+from tsactive.data.formats.text import Lines, Row, as_number, collect, fault
+from tsactive.errors import quoted
 
 _COLUMN_NAMES = {"", "class", "id", "label", "name", "series", "target", "y"}
 _STEPS_IN_A_HEADER = 8  # a shorter count could well be a series

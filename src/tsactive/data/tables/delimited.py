@@ -22,9 +22,9 @@ from tsactive.data.tables.names import (
     key,
 )
 from tsactive.data.tables.options import TableOptions, option
-from tsactive.data.tables.table import TEXT, Table, flags, is_empty, listing, tidy
+from tsactive.data.tables.table import TEXT, Table, flags, is_empty, tidy
 from tsactive.data.tables.windows import check_size
-from tsactive.errors import InputError
+from tsactive.errors import InputError, listing
 
 
 def from_text(text: str, source: str, options: TableOptions, known: dict[str, Dialect]) -> Table:

@@ -14,14 +14,12 @@ from tsactive.data.tables.roles import Roles
 from tsactive.data.tables.table import (
     Table,
     as_text,
-    brief,
     distinct,
-    listing,
     require_filled,
     varies_within,
 )
 from tsactive.data.tables.windows import check_size, cut
-from tsactive.errors import InputError
+from tsactive.errors import InputError, listing, quoted
 
 
 def read_long(table: Table, roles: Roles, options: TableOptions) -> Panel:
@@ -118,7 +116,9 @@ def _place(
     other = int(np.argmax((slots == slots[row]) & (values == out[slots[row]])))
 
     def written(role: int | None) -> str:
-        return "" if role is None else brief(as_text(table.columns[role][row : row + 1])[0].as_py())
+        return (
+            "" if role is None else quoted(as_text(table.columns[role][row : row + 1])[0].as_py())
+        )
 
     subject = "The recording" if roles.id is None else f"Series {written(roles.id)}"
     raise InputError(

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from tsactive.data.tables.options import option
-from tsactive.data.tables.table import listing
-from tsactive.errors import InputError
+from tsactive.errors import InputError, listing
 
 # Patterns over `words(name)`, the surest first.
 _SERIES = "series|ts|window|instance|case|segment|recording|sequence|unique|item"

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from tsactive.data.tables import names
 from tsactive.data.tables.numbers import REMEDY, Numbers, holds_numbers
 from tsactive.data.tables.options import TableOptions, option
-from tsactive.data.tables.table import Table, distinct, is_empty, listing, varies_within
+from tsactive.data.tables.table import Table, distinct, is_empty, varies_within
 from tsactive.data.tables.times import holds_clocks, holds_times
-from tsactive.errors import InputError
+from tsactive.errors import InputError, listing
 
 _MANY_STEPS = 8  # fewer numbered columns, such as ch1 to ch3, may well be channels
 

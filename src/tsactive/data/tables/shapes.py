@@ -7,9 +7,9 @@ from tsactive.data.tables import names
 from tsactive.data.tables.long import read_long
 from tsactive.data.tables.options import TableOptions
 from tsactive.data.tables.roles import assign
-from tsactive.data.tables.table import Table, joined_text, listing
+from tsactive.data.tables.table import Table, joined_text
 from tsactive.data.tables.wide import read_wide
-from tsactive.errors import InputError
+from tsactive.errors import InputError, listing
 
 
 def to_panel(table: Table, options: TableOptions) -> Panel:

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsactive.errors import InputError
+from tsactive.errors import InputError, quoted
 
 TEXT = pa.large_string()
 
@@ -35,12 +35,12 @@ class Table:
 
     def title(self, column: int) -> str:
         name = self.names[column]
-        return f"column {brief(name)}" if name and self.headed else f"column {column + 1}"
+        return f"column {quoted(name)}" if name and self.headed else f"column {column + 1}"
 
     def cell(self, row: int, column: int) -> str:
         """The start of a message about one cell."""
         value = self.columns[column][row : row + 1]
-        shown = "nothing" if value.null_count else brief(as_text(value)[0].as_py())
+        shown = "nothing" if value.null_count else quoted(as_text(value)[0].as_py())
         return f"{self.place(row)}: {self.title(column)} holds {shown}"
 
 
@@ -144,12 +144,3 @@ def require_filled(table: Table, column: int, remedy: str) -> None:
     if table.columns[column].null_count:
         row = int(np.argmax(flags(table.columns[column].is_null())))
         raise InputError(f"{table.cell(row, column)}. {remedy}")
-
-
-def brief(text: str) -> str:
-    return repr(text if len(text) <= 40 else text[:40] + "...")
-
-
-def listing(names: Sequence[str], most: int = 20) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(brief, names[:most])) + more

@@ -10,8 +10,8 @@ from tsactive.data.tables.numbers import REMEDY, Numbers
 from tsactive.data.tables.options import TableOptions, option
 from tsactive.data.tables.order import number_steps
 from tsactive.data.tables.roles import Roles
-from tsactive.data.tables.table import TEXT, Table, as_text, distinct, listing, require_filled
-from tsactive.errors import InputError
+from tsactive.data.tables.table import TEXT, Table, as_text, distinct, require_filled
+from tsactive.errors import InputError, listing
 
 
 def read_wide(table: Table, roles: Roles, options: TableOptions) -> Panel:

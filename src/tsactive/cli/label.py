@@ -52,6 +52,8 @@ def label(
             raise click.UsageError("Name the data to label, or a session to resume.")
         beside = data.resolve().parent / f"{data.resolve().stem}.db"
         data, path = (None, data) if is_session(data) else (data, beside)
+    elif data and is_session(data):
+        raise click.UsageError(f"{data} is a session, not data. To resume it, give it alone.")
 
     def announce(address: str) -> None:
         click.echo(f"Labelling at {address}")

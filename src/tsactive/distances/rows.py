@@ -58,11 +58,14 @@ class Distances(ABC):
 
     def rows(self, positions: Iterable[int]) -> np.ndarray:
         """A row for each pool position given, a column for each target."""
+        return np.array(self.each_row(positions)).reshape(-1, self.n_targets)
+
+    def each_row(self, positions: Iterable[int]) -> list[np.ndarray]:
+        """`rows` as the kept arrays themselves, which must not be changed."""
         wanted = [int(position) for position in positions]
         if self._matrix is not None:
-            return self._matrix[wanted]
-        rows = self._rows.get_all(wanted, lambda new: map(np.copy, self._absent(np.array(new))))
-        return np.array(rows).reshape(-1, self.n_targets)
+            return [self._matrix[position] for position in wanted]
+        return self._rows.get_all(wanted, lambda new: map(np.copy, self._absent(np.array(new))))
 
     def _absent(self, positions: np.ndarray) -> np.ndarray:
         """Rows that are not kept. Those that are may help."""
@@ -81,7 +84,7 @@ class Distances(ABC):
 
         def extend(least: np.ndarray, more: tuple[int, ...]) -> np.ndarray:
             for block in self.blocks(more):
-                least = np.minimum(least, self.rows(block).min(axis=0))
+                least = reduce(np.minimum, self.each_row(block), least)
             least.flags.writeable = False
             return least
 

@@ -1,6 +1,7 @@
 """He, Duan, Li, Qian, He and Jia (ICTAI 2015): uncertainty and utility."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -60,8 +61,8 @@ class He(Uncertainty):
         others = state.unlabelled.copy()
         others[candidates] = False
 
-        rows = state.distances.rows(candidates)
-        least = rows.min(axis=0)
+        rows = state.distances.each_row(candidates)
+        least = reduce(np.minimum, rows)
         for candidate, row in zip(candidates, rows, strict=True):
             neighbours = others & (row == least)
             others ^= neighbours

@@ -78,16 +78,18 @@ def _redo_near_pairs(
             if Y is None:
                 out[:, row][at] = distances
 
+    height = max(1, _CELLS_A_PATCH // out.shape[1])
     if Y is None:
         np.fill_diagonal(out, np.inf)
-    rows = np.flatnonzero(out.min(axis=1) < floors[:, 0])
+    tops = range(0, len(out), height)
+    least = [out[top : top + height, top if Y is None else 0 :].min(axis=1) for top in tops]
+    rows = np.flatnonzero(np.concatenate(least) < floors[:, 0])
     if Y is None:
         np.fill_diagonal(out, 0)
     # Rows with the same first near column are alike, and share the rest: they make dense patches.
     alike: dict[int, list[int]] = {}
     for row in rows.tolist():
         alike.setdefault(int((out[row] < floors[row]).argmax()), []).append(row)
-    height = max(1, _CELLS_A_PATCH // out.shape[1])
     patches = [
         np.array(group[top : top + height])
         for group in alike.values()

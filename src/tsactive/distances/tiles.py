@@ -14,8 +14,8 @@ from tsactive.errors import InputError
 from tsactive.kernels.dtw import DIAGONAL, LISTED, MIRRORED, NO_BAND, PLAIN, lanes_of, tile_kernel
 from tsactive.memory import require_memory
 
-# Work is counted in cells × channels; a core does about 10¹⁰ a second.
-_WORK_A_TILE = 4e8
+# Work is counted in cells × channels; a core does 2 to 10 × 10¹⁰ a second.
+_WORK_A_TILE = 2e9
 _WORK_WORTH_A_THREAD = 4e6
 _TILES_A_THREAD = 16
 _LONGEST_SIDE = 512  # keeps a tile's queries and output in the cache

@@ -160,6 +160,10 @@ def test_a_spoilt_first_row_does_not_pass_for_units(read, text):
         read(text)
 
 
+def test_units_may_describe_a_column_of_remarks(read):
+    assert read("id,v,note\n,bar,free text\na,1,x\na,2,y")[0].tolist() == [[1, 2]]
+
+
 def test_a_first_row_of_missing_values_does_not_pass_for_units(read):
     assert read("v,w\nNA,-\n1,2\n3,4", window=3)[0].tolist() == [[1, 1, 3], [2, 2, 4]]
 

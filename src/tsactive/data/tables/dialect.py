@@ -130,12 +130,11 @@ def _units_and_first(below_header: Iterable[Row]) -> tuple[tuple[Row, ...], Row]
 
 
 def _holds_units(row: Row, data: Row) -> bool:
-    """Words above the data's figures, and nothing that could be an id above its text."""
-    pairs = list(zip(row.cells, data.cells, strict=False))
-    pairs = [pair for pair in pairs if not any(map(_is_missing, pair))]
+    """Words above the data's figures, and nothing that could be an id above its first text."""
+    pairs = [pair for pair in zip(row.cells, data.cells, strict=False) if not _is_missing(pair[1])]
     units = [cell for cell, below in pairs if _FIGURE.match(below)]
     others = [cell for cell, below in pairs if not _FIGURE.match(below)]
-    return bool(units) and all(map(_NO_UNIT.fullmatch, others))
+    return not all(map(_is_missing, units)) and all(map(_NO_UNIT.fullmatch, others[:1]))
 
 
 def _is_missing(cell: str) -> bool:

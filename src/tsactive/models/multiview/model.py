@@ -21,6 +21,7 @@ VIEWS = ("values", "slopes", "features", "linear")
 # Labels are ±1. Far from every positive a series is negative, but a linear function has no "far".
 _LOCAL_MEAN, _LINEAR_MEAN = -0.95, -0.5
 _THRESHOLD, _THRESHOLD_SLOPE = -0.23, -0.05
+_NEGATIVES_TO_HALVE_LIFT = 4
 _TRUST = 0.3  # how fast a view loses weight with its held-out squared error
 _NOISE_VIEW_HANDICAP = 3.0
 _DISAGREEMENT = 2.0
@@ -161,12 +162,20 @@ def _combine(
     weighted = [(float(w), *opinion) for w, opinion in zip(weights, opinions, strict=True)]
     mean: Any = sum(w * m for w, m, _ in weighted)
     variance = sum(w * (v + _DISAGREEMENT * (m - mean) ** 2) for w, m, v in weighted)
-    # Negatives pile up around rare positives and pull the mean down, so the threshold follows.
-    odds = (len(labels.negatives) + 2) / (len(labels.positives) + 2)
-    score = mean.astype(np.float64) - (_THRESHOLD + _THRESHOLD_SLOPE * np.log(odds))
+    score = mean.astype(np.float64) - _threshold(labels)
     deviation = np.sqrt(variance, dtype=np.float64)
     logit = _LOGIT_SLOPE * score / deviation + _LOGIT_AT_THRESHOLD
     # The best threshold for F1 lies below even odds. Series just above it are raised to even odds,
     # in order, so that `predict` and `predict_proba` agree.
     np.maximum(logit, score / deviation / 2, out=logit, where=score > 0)
     return Estimate(score, deviation, 0.5 + 0.5 * np.tanh(logit / 2))
+
+
+def _threshold(labels: Labels) -> float:
+    negatives = len(labels.negatives)
+    # Negatives pile up around rare positives and pull the mean down, so the threshold follows.
+    odds = (negatives + 2) / (len(labels.positives) + 2)
+    # Starting positives lift the mean everywhere, yet say nothing of how common positives are.
+    starting = max(1, sum(labels.values[: labels.given]))
+    lift = (1 - starting**-0.5) / (1 + negatives / _NEGATIVES_TO_HALVE_LIFT)
+    return _THRESHOLD + _THRESHOLD_SLOPE * np.log(odds) + lift

@@ -17,7 +17,7 @@ from tsactive.memo import Memo
 from tsactive.models import MODELS, Estimate, Labels, Model
 from tsactive.models.held_out import held_out_probabilities
 from tsactive.stopping import Budget, StoppingRule
-from tsactive.strategies import STRATEGIES, Search, State, Strategy
+from tsactive.strategies import STRATEGIES, State, Strategy
 from tsactive.strategies.selection import checked_scores, select
 
 T = TypeVar("T")
@@ -255,11 +255,9 @@ class ActiveLearner:
     def _state_after(self, count: int) -> State:
         def build() -> State:
             labels, skipped = self._replays.get(history, lambda: replay(self._given, history))
-            if isinstance(self._strategy, Search):
-                labels = labels.with_opening_positives_given()
             state = State(self._space, labels, skipped, self._model, self._seed)
-            for position in getattr(self._strategy, "assumed_negatives", lambda _: ())(state):
-                state = replace(state, labels=state.labels.plus(position, False))
+            if hasattr(self._strategy, "working_labels"):
+                state = replace(state, labels=self._strategy.working_labels(state))
             return state
 
         history = self._history[:count]

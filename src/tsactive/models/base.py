@@ -1,6 +1,6 @@
 """What a model is given and what it returns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from typing import Protocol, runtime_checkable
@@ -34,13 +34,6 @@ class Labels:
 
     def plus(self, position: int, value: bool) -> "Labels":
         return Labels((*self.positions, position), (*self.values, value), self.given)
-
-    def with_opening_positives_given(self) -> "Labels":
-        """Count the yeses before the first no as known from the start.
-
-        A search hand-picks them, so they too say nothing of how common positives are.
-        """
-        return replace(self, given=(*self.values, False).index(False, self.given))
 
     def without(self, position: int) -> "Labels":
         k = self.positions.index(position)

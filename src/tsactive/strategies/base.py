@@ -69,7 +69,7 @@ class State:
 
 @runtime_checkable
 class Strategy(Protocol):
-    """It may also have `assumed_negatives(state)`: positions to count as negative unasked."""
+    """It may also have `working_labels(state)`: the labels with its own assumptions added."""
 
     def scores(self, state: State) -> np.ndarray:
         """One score for each pool series, higher to be asked sooner. Labelled ones are ignored."""

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from tsactive.errors import check_count, unknown
+from tsactive.models.base import Labels
 from tsactive.strategies.base import State
 
 
@@ -32,15 +33,15 @@ class Uncertainty:
         farther = np.maximum(p, n)
         return np.divide(np.minimum(p, n), farther, out=np.ones(len(p)), where=farther > 0)
 
-    def assumed_negatives(self, state: State) -> tuple[int, ...]:
+    def working_labels(self, state: State) -> Labels:
         labels = state.labels
         if self.bootstrap == "ask" or not all(labels.values[: labels.given]):
-            return ()
+            return labels
         # Measured from the starting positives, so that later answers do not move the assumption.
         far = state.distances.nearest(labels.positions[: labels.given]).copy()
         far[[*labels.positives, *state.skipped]] = -1
         farthest = int(far.argmax())
-        return (farthest,) if state.askable[farthest] else ()
+        return labels.plus(farthest, False) if state.askable[farthest] else labels
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,10 +1,11 @@
 """The strategies that read the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tsactive.errors import check_number
+from tsactive.models.base import Labels
 from tsactive.strategies.base import State
 
 _SHARPNESS = 8.0
@@ -54,3 +55,11 @@ class Search:
         misses = state.labels.values[::-1].index(True)
         optimism = self.optimism + min(self.restlessness * misses, 1)
         return state.estimate.score + optimism * state.estimate.deviation
+
+    def working_labels(self, state: State) -> Labels:
+        """Count the yeses before the first no as known from the start.
+
+        A search hand-picks them, so they too say nothing of how common positives are.
+        """
+        labels = state.labels
+        return replace(labels, given=(*labels.values, False).index(False, labels.given))

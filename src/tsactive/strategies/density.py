@@ -25,7 +25,7 @@ def log_density_ratio(
 
     def extend(total: np.ndarray, more: tuple[int, ...]) -> np.ndarray:
         for block in distances.blocks(more):
-            for row in distances.rows(block):
+            for row in distances.each_row(block):
                 total = np.logaddexp(total, -0.5 * (row / width) ** 2)
         return total
 

@@ -126,12 +126,11 @@ class MultiView:
             kernels = ((1 - self.graph, around.local), (self.graph, around.graph), *extra)
             return Prior(kernels, _LOCAL_MEAN), geometry, 0.0
 
+        def cosine(name: str) -> Cosine:
+            return space.memo.get(("cosine", name), lambda: Cosine(view_distances(space, name)))
+
         def linear(name: str, handicap: float) -> tuple[Prior, None, float]:
-            return (
-                Prior(((2.0, Cosine(view_distances(space, name))),), _LINEAR_MEAN, 0.6),
-                None,
-                handicap,
-            )
+            return Prior(((2.0, cosine(name)),), _LINEAR_MEAN, 0.6), None, handicap
 
         if space.origin is None:
             _require_room(space)
@@ -140,7 +139,7 @@ class MultiView:
             return
         yield from (near(name) for name in ("values", "slopes") if name in self.views)
         if "features" in self.views:
-            yield near("features", (0.4, Cosine(view_distances(space, "features"))))
+            yield near("features", (0.4, cosine("features")))
         if "linear" in self.views:
             yield linear("features", 0.0)
         if Signals.of(space).noise.any():  # in case the answers do depend on those channels
